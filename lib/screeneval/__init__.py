@@ -1,0 +1,1 @@
+"""Reproducible reports for evaluating screening tests."""

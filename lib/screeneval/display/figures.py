@@ -1,0 +1,195 @@
+"""The kinds of figure that the reports draw. Each returns a matplotlib Figure, which a notebook may edit."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from math import isfinite, isnan
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from screeneval.display import words
+from screeneval.display.canvas import COLOURS, DASHES, WIDTH, canvas, wrapped
+from screeneval.estimates import Array, Estimate
+
+Series = Mapping[str, tuple[Sequence[float], Sequence[float]]]
+_GREY = "#666666"
+
+
+def _plain_ticks(axis: Axis, log_span: float | None = None) -> None:
+    """Ticks as ordinary numbers, also on a logarithmic axis whose ends differ by the factor `log_span`."""
+    if log_span is None or log_span < 5:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    else:
+        axis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if log_span < 200 else (1,), numticks=None if log_span < 200 else 6)
+        )
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: words.significant(round(value, 10), 6)))
+
+
+def _legend(axes: Axes, entries: Mapping[str, Artist]) -> None:
+    legend = axes.legend(list(entries.values()), ["."] * len(entries), loc="upper left", bbox_to_anchor=(1, 1))
+    for text, label in zip(legend.get_texts(), entries, strict=True):  # set here, or a leading _ would hide it
+        text.set_text(wrapped(label, 20))
+
+
+def _draw(axes: Axes, series: Series) -> dict[str, Artist]:
+    return {
+        label: axes.plot(x, y, color=COLOURS[at % 6], linestyle=DASHES[(at + at // 6) % 6], linewidth=1.8)[0]
+        for at, (label, (x, y)) in enumerate(series.items())
+    }
+
+
+def lines(series: Series, xlabel: str, ylabel: str, marks: Mapping[str, tuple[float, float]] | None = None) -> Figure:
+    """Curves that differ in colour and dash, with labelled points."""
+    with canvas(2.9, 4.7) as (figure, axes):
+        entries = _draw(axes, series)
+        for (label, point), marker in zip((marks or {}).items(), "osD^v", strict=False):
+            entries[label] = axes.plot(*point, marker, color="black", markersize=5.5, clip_on=False)[0]
+        axes.set(xlabel=wrapped(xlabel, 55), ylabel=wrapped(ylabel, 30))
+        axes.grid(color="#e6e6e6")
+        _plain_ticks(axes.xaxis)
+        _plain_ticks(axes.yaxis)
+        _legend(axes, entries)
+    return figure
+
+
+def roc_curves(series: Series, faint: Iterable[Iterable[tuple[Array, Array]]] = ()) -> Figure:
+    """ROC curves, each over its own group of `faint` ones."""
+    with canvas(4.0, 4.0) as (figure, axes):
+        axes.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8)
+        for at, group in enumerate(faint):
+            for curve in group:
+                axes.plot(*curve, color=COLOURS[at % 6], alpha=0.25, linewidth=0.7)
+        _legend(axes, _draw(axes, series))
+        axes.set(xlabel="False-positive fraction (1 − specificity)", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.005))
+    return figure
+
+
+def _log_limits(values: Iterable[float]) -> tuple[float, float]:
+    finite = [value for value in values if value > 0 and isfinite(value)]
+    pad = max(max(finite) / min(finite), 1.01) ** 0.08
+    return min(finite) / pad, max(finite) * pad
+
+
+def _rows(axes: Axes, labels: Sequence[str], notes: Sequence[str]) -> None:
+    """Name each row on the left and annotate it on the right."""
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    for row, note in enumerate(notes):
+        axes.text(1.03, row, note, transform=axes.get_yaxis_transform(), va="center")
+
+
+def _rows_height(labels: Sequence[str]) -> float:
+    return 0.3 + len(labels) * (0.14 + 0.2 * max(label.count("\n") + 1 for label in labels))
+
+
+def forest(rows: Mapping[str, Estimate], xlabel: str, margin: float | None = None) -> Figure:
+    """Ratios with their intervals on a log scale. An arrowhead marks an unbounded limit."""
+    labels, marks = [wrapped(label, 24) for label in rows], [1, *filter(None, [margin])]
+    left, right = _log_limits(
+        [*marks, *(limit for each in rows.values() for limit in (each.low, each.value, each.high))]
+    )
+    with canvas(_rows_height(labels), 3.6) as (figure, axes):
+        axes.set(xscale="log", xlim=(left, right), xlabel=wrapped(xlabel, 50))
+        axes.axvline(1, color=_GREY, linewidth=0.8)
+        if margin:
+            axes.axvline(margin, color=COLOURS[1], linestyle="--", linewidth=1.2)
+            axes.text(
+                margin, 1.01, f"margin {margin:g}", transform=axes.get_xaxis_transform(), ha="center", va="bottom"
+            )
+        for row, each in enumerate(rows.values()):
+            if not isnan(each.value):
+                axes.plot(np.clip([each.low, each.high], left, right), [row, row], color=COLOURS[0], linewidth=1.8)
+                for at, marker, shown in (
+                    (each.value, "s", left < each.value < right),
+                    (left, "<", each.low == 0),
+                    (right, ">", each.high == np.inf),
+                ):
+                    if shown:
+                        axes.plot(at, row, marker, color=COLOURS[0], clip_on=False)
+        _plain_ticks(axes.xaxis, right / left)
+        _rows(axes, labels, [words.interval(each, apart=marks) for each in rows.values()])
+    return figure
+
+
+def shares(parts: Mapping[str, float], xlabel: str) -> Figure:
+    """Bars for the parts of a whole."""
+    labels = [wrapped(label, 28) for label in parts]
+    with canvas(_rows_height(labels), 4.2) as (figure, axes):
+        axes.barh(range(len(parts)), [100 * share for share in parts.values()], color=COLOURS[0], height=0.6)
+        axes.set(xlabel=xlabel, xlim=(0, 100))
+        _rows(axes, labels, [words.percent(share, 1) for share in parts.values()])
+    return figure
+
+
+def joint_region(
+    statistic: Callable[[Array, Array], Array],
+    level: float,
+    x: Estimate,
+    y: Estimate,
+    labels: Sequence[str],
+    margin: float | None,
+) -> Figure:
+    """The pairs of ratios at which a `statistic` is below `level`. `x` and `y` give its centre and its extent."""
+    xs = np.geomspace(*_log_limits([1, x.low, x.high]), 160)
+    ys = np.geomspace(*_log_limits([1, margin or 1, y.low, y.high]), 160)
+    with canvas(3.4, 4.2) as (figure, axes):
+        surface = statistic(xs[None, :], ys[:, None])
+        axes.contourf(xs, ys, surface, [-1, level], colors=[COLOURS[0]], alpha=0.25)
+        axes.plot(x.value, y.value, "s", color=COLOURS[0])
+        entries: dict[str, Artist] = {"No difference": axes.axhline(1, color=_GREY, linewidth=0.8)}
+        axes.axvline(1, color=_GREY, linewidth=0.8)
+        if margin:
+            entries[f"Margin {margin:g}"] = axes.axhline(margin, color=COLOURS[1], linestyle="--", linewidth=1.2)
+        axes.set(xscale="log", yscale="log", xlabel=labels[0], ylabel=labels[1])
+        _plain_ticks(axes.xaxis, xs[-1] / xs[0])
+        _plain_ticks(axes.yaxis, ys[-1] / ys[0])
+        _legend(axes, entries)
+    return figure
+
+
+def flow(steps: Sequence[str], exits: Sequence[str], branches: Sequence[str]) -> Figure:
+    """A flow diagram: a chain of `steps`, with one of `exits` (or "") after each but the last, ending in `branches`."""
+    line, gap, top = 0.16, 0.22, 0.0
+    boxes, links = [], []
+
+    def box(text: str, x: float, width: int) -> float:
+        boxes.append((x, top, wrapped(text, width)))
+        return line * (boxes[-1][2].count("\n") + 1) + 0.05
+
+    for step, leaving in zip(steps, [*exits, ""], strict=True):
+        top += box(step, WIDTH / 2, 50) + gap
+        if leaving:
+            height = box(leaving, WIDTH * 0.78, 34)
+            links.append(([WIDTH / 2, WIDTH * 0.78], [top + height / 2] * 2))
+            top += height + gap
+    centres = (np.arange(len(branches)) + 0.5) * WIDTH / len(branches)
+    links += [
+        ([WIDTH / 2] * 2, [0.1, top]),
+        ([centres[0], centres[-1]], [top] * 2),
+        *(([x, x], [top, top + gap]) for x in centres),
+    ]
+    top += gap
+    top += max(box(branch, x, 84 // len(branches)) for branch, x in zip(branches, centres, strict=True))
+    with canvas(top) as (figure, axes):
+        axes.set(position=(0, 0, 1, 1), xlim=(0, WIDTH), ylim=(top, 0))
+        axes.set_axis_off()
+        for link in links:
+            axes.plot(*link, color=_GREY, linewidth=0.9)
+        for x, y, text in boxes:
+            axes.text(
+                x,
+                y,
+                text,
+                ha="center",
+                va="top",
+                size=8.5,
+                bbox={"fc": "white", "ec": _GREY, "boxstyle": "square,pad=0.5"},
+            )
+    return figure

@@ -1,0 +1,125 @@
+"""Numbers as a report prints them."""
+
+from collections.abc import Iterable
+from math import floor, isfinite, isinf, isnan, log10
+
+from screeneval.estimates import Estimate
+
+UNDEFINED = "not estimable"
+
+
+def number(value: float, decimals: int = 2) -> str:
+    """A number to a fixed precision, and never the word nan.
+
+    >>> number(-1234.567, 1), number(-0.001), number(float("inf")), number(float("nan"))
+    ('−1,234.6', '0.00', '∞', 'not estimable')
+    """
+    if isnan(value):
+        return UNDEFINED
+    return ("∞" if value > 0 else "−∞") if isinf(value) else f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def count(value: float) -> str:
+    """A count. An estimated one keeps a decimal.
+
+    >>> count(3624), count(20.25)
+    ('3,624', '20.2')
+    """
+    return number(value, 0 if not isfinite(value) or abs(value - round(value)) < 1e-6 else 1)
+
+
+def counted(value: float, singular: str, plural: str = "") -> str:
+    """
+    >>> counted(1, "cancer"), counted(1200, "person", "people")
+    ('1 cancer', '1,200 people')
+    """
+    return f"{count(value)} {singular if value == 1 else plural or f'{singular}s'}"
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """A number to at least so many significant digits, without trailing zeros.
+
+    >>> significant(0.08889, 2), significant(9.6402, 2), significant(4.5), significant(1234.5)
+    ('0.089', '9.6', '4.5', '1,234')
+    """
+    if not value or not isfinite(value):
+        return number(value, 0)
+    text = number(value, max(digits - 1 - floor(log10(abs(value))), 0))
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def percent(share: float, decimals: int | None = None) -> str:
+    """A share as a percentage: as it was typed, or to a number of decimals.
+
+    >>> percent(0.975), percent(0.8889, 1)
+    ('97.5%', '88.9%')
+    """
+    if isnan(share):
+        return UNDEFINED
+    return f"{significant(100 * share, 6) if decimals is None else number(100 * share, decimals)}%"
+
+
+def p_value(p: float) -> str:
+    """A p-value to two significant digits, or to more where it would round to a usual level.
+
+    >>> p_value(0.7656), p_value(0.0019), p_value(0.0496), p_value(1e-9)
+    ('0.77', '0.0019', '0.0496', '< 0.0001')
+    """
+    if isnan(p):
+        return UNDEFINED
+    if p < 0.0001:
+        return "< 0.0001"
+    digits = next((n for n in range(2, 6) if float(f"{p:.{n}g}") not in (0.1, 0.05, 0.025, 0.01, 0.005)), 2)
+    return number(p, digits - 1 - floor(log10(min(p, 0.99))))
+
+
+def p_is(p: float) -> str:
+    """
+    >>> p_is(0.0019), p_is(1e-9)
+    ('p = 0.0019', 'p < 0.0001')
+    """
+    return f"p {'' if isnan(p) or p < 0.0001 else '= '}{p_value(p)}"
+
+
+def interval(
+    estimate: Estimate, decimals: int = 2, scale: float = 1, alpha: float | None = None, apart: Iterable[float] = ()
+) -> str:
+    """A value with its limits, and with `alpha` their level.
+
+    Decimals are added until the limits differ from each other and from the thresholds in `apart`.
+
+    >>> interval(Estimate(0.912, 0.606, 1.368), alpha=0.05)
+    '0.91 (95% CI 0.61 to 1.37)'
+    >>> interval(Estimate(1.1, 1.003, 1.2), apart=[1])
+    '1.100 (1.003 to 1.200)'
+    """
+    value, low, high = (scale * each for each in (estimate.value, estimate.low, estimate.high))
+    if isnan(value):
+        return UNDEFINED
+    if isnan(low):
+        return f"{number(value, decimals)} (no interval)"
+    marks = {low, high, *apart}
+    decimals = next(
+        (n for n in range(decimals, decimals + 5) if len({number(mark, n) for mark in marks}) == len(marks)), decimals
+    )
+    level = "" if alpha is None else f"{percent(1 - alpha)} CI "
+    return f"{number(value, decimals)} ({level}{number(low, decimals)} to {number(high, decimals)})"
+
+
+def span(values: Iterable[float], decimals: int = 2, scale: float = 1, unit: str = "") -> str:
+    """The range of some numbers, or the one number if they agree.
+
+    >>> span([0.014, 0.026], 1, scale=100, unit="%")
+    '1.4% to 2.6%'
+    """
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(number(scale * value, decimals) + unit for value in (ordered[0], ordered[-1])))
+
+
+def listed(items: Iterable[str]) -> str:
+    """
+    >>> listed(["a", "b", "c"])
+    'a, b and c'
+    """
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last

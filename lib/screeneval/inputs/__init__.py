@@ -1,0 +1,1 @@
+"""Users' files and parameters, turned into plain typed values or a clear error."""

@@ -1,0 +1,84 @@
+"""Text as people type it: files, names and numbers."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+from screeneval.errors import InputError
+
+MAX_BYTES = 500_000_000
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '’])\d{3}(\1\d{3})*(\.\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
+
+
+def check_file(path: Path, limit: int = MAX_BYTES) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    if path.stat().st_size > limit:
+        raise InputError(f"{path.name} is larger than the limit of {limit / 1e6:,.0f} MB for a file of its kind.")
+
+
+def read_text(path: Path) -> str:
+    """A file in UTF-8, in any Unicode encoding with a byte-order mark, or in Windows-1252."""
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise InputError(f"{path.name} is not plain text: it holds NUL characters. Save it as UTF-8.")
+    return text
+
+
+def tidy(text: str) -> str:
+    """Text without stray spaces.
+
+    >>> tidy("  dense\\u00a0 breasts ")
+    'dense breasts'
+    """
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def fold(text: str) -> str:
+    """The form in which values are compared, blind to letter case, stray spaces and a trailing `.0`.
+
+    >>> fold(" Yes "), fold("1,0"), fold("007")
+    ('yes', '1', '007')
+    """
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", folded)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else all of them.
+
+    >>> suggestion("prevalance", ["prevalence", "power"])
+    'Did you mean `prevalence`?'
+    """
+    by_fold = {fold(each): each for each in known}
+    if nearest := get_close_matches(fold(name), by_fold, n=1):
+        return f"Did you mean `{by_fold[nearest[0]]}`?"
+    return f"The choices are: {', '.join(by_fold.values()) or 'none'}."
+
+
+def parse_number(text: str, whole: bool = False) -> float:
+    """A finite number. Raises ValueError, with the reason, where the text is none or could be two.
+
+    >>> [parse_number(text) for text in ("5%", "0,05", "1e-3")], parse_number("3,624", whole=True)
+    ([0.05, 0.05, 0.001], 3624.0)
+    """
+    typed = fold(text)
+    percent = typed.endswith("%") and not whole
+    typed = typed.removesuffix("%").strip() if percent else typed
+    if whole and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", typed):
+        raise ValueError("could be a fraction or thousands; write a whole number without a point")
+    if grouped := _GROUPED.fullmatch(typed):
+        if not whole and re.fullmatch(r"[-+]?\d+,\d+", typed):
+            raise ValueError("could have a decimal comma or a thousands comma; write it with a point, or with neither")
+        typed = typed.replace(grouped[1], "")
+    typed = typed.replace(",", ".")
+    if not _NUMBER.fullmatch(typed) or not abs(number := float(typed)) < 1e300:
+        raise ValueError("is not a number")
+    if whole and not number.is_integer():
+        raise ValueError("is not a whole number")
+    return float(f"{number / 100:.15g}") if percent else number

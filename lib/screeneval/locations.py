@@ -1,0 +1,10 @@
+"""Where the notebooks and data are: inside an installed package, or at the top of a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_ROOT = _PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parents[1]
+
+NOTEBOOKS = _ROOT / "notebooks"
+EXAMPLES = _ROOT / "data" / "examples"
+PUBLISHED = _ROOT / "data" / "published"

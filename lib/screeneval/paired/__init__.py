@@ -1,0 +1,1 @@
+"""Two binary tests on the same people, of whom only the positives are verified."""

@@ -1,0 +1,197 @@
+"""Exact power, and the smallest trial that has it.
+
+Both analyses depend on the trial's size only through a number m of informative cases: the discordant
+ones for McNemar's test, all those detected for the score test. So the power of n people is the sum
+over m of Binomial(m; n, rate) × P(reject | m), and P(reject | m) is computed once for each m.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from math import ceil, floor, nan, sqrt
+
+import numpy as np
+from scipy.special import bdtr, betainc, gammaln, ndtri, xlog1py, xlogy
+
+from screeneval.errors import InputError
+from screeneval.estimates import Array, Numbers, critical_z
+from screeneval.paired.counts import Pairs
+from screeneval.paired.design import Design
+from screeneval.paired.formulas import log_ratio_cases, paper_cases
+from screeneval.paired.mcnemar import mcnemar_p
+from screeneval.paired.ratio import score_z
+
+MAX_DISCORDANT = 1_000_000
+MAX_DETECTED = 50_000
+_BLOCK = 64
+
+
+class SizeLimitError(InputError):
+    """The design needs more cases than the exact sums are run for."""
+
+
+def _window(n: Numbers, p: float) -> tuple[Array, Array]:
+    """The counts between which a binomial has all but 1e-9 of its mass."""
+    reach = 6.2 * np.sqrt(n * p * (1 - p)) + 8
+    return np.maximum(n * p - reach, 0).astype(int), np.minimum(n * p + reach, n).astype(int)
+
+
+def _lower_tail(rejects: Callable[[Array], Array], n: Array, p: float, slack: int) -> Array:
+    """The chance of a Binomial(n, p) count that `rejects`, given that the rejecting counts are the lowest."""
+    low, high = _window(n, p)
+    last, beyond = low - 1, high + 1
+    while (beyond - last > 1).any():
+        middle = np.maximum((last + beyond) // 2, low)
+        rejected = rejects(middle)
+        last, beyond = np.where(rejected, middle, last), np.where(rejected, beyond, middle)
+    last = np.minimum(last + slack, n)
+    return np.where(last < 0, 0.0, bdtr(np.maximum(last, 0), n, p))
+
+
+def _given_informative(design: Design, m: Array, slack: int = 0) -> Array:
+    """P(reject in the true direction | m). A `slack` of 1 also counts the nearest miss, which tops the saw-teeth."""
+    chances, margin = design.chances, design.margin
+    if margin is None:
+        minority = min(chances.new_only, chances.old_only) / chances.discordant
+        return _lower_tail(
+            lambda few: (2 * few < m) & (mcnemar_p(m - few, few, design.test) < design.alpha), m, minority, slack
+        )
+    m, share = m[:, None], chances.new_only / chances.either
+    low, high = _window(m, share)
+    spanned = low + np.arange((high - low).max() + 1)
+    new_only = np.minimum(spanned, m)
+    old = m - new_only
+    log_mass = gammaln(m + 1) - gammaln(new_only + 1) - gammaln(old + 1) + xlogy(new_only, share) + xlog1py(old, -share)
+    z = critical_z(design.alpha)
+    rejection = _lower_tail(
+        lambda old_only: score_z(old - old_only, new_only, old_only, margin) > z,
+        old,
+        chances.old_only / chances.old,
+        slack,
+    )
+    return np.asarray((np.exp(log_mass) * rejection * (spanned <= m)).sum(axis=1))
+
+
+@lru_cache(maxsize=20_000)
+def _block(design: Design, index: int) -> Array:
+    return _given_informative(design, np.arange(index * _BLOCK, (index + 1) * _BLOCK))
+
+
+def _informative_share(design: Design) -> float:
+    return design.chances.discordant if design.margin is None else design.chances.either
+
+
+def _check_limit(design: Design, informative: float, headroom: float = 1.0) -> None:
+    limit, kind = (MAX_DISCORDANT, "discordant") if design.margin is None else (MAX_DETECTED, "detected")
+    if informative > limit * headroom:
+        raise SizeLimitError(
+            f"This design involves about {informative:,.0f} {kind} cases, and exact power is computed for at most "
+            f"{limit:,}. Check the assumptions: the effect may be too close to none, or to the margin."
+        )
+
+
+def _mixture(design: Design, n: int) -> tuple[Array, Array, float]:
+    """The likely m's probabilities, P(reject | m) for them and one more, and the informative rate."""
+    rate = min(design.case_rate * _informative_share(design), 1 - 1e-15)
+    _check_limit(design, n * rate, headroom=2)
+    low, high = map(int, _window(n, rate))
+    m = np.arange(low, high)
+    log_mass = np.append(0, np.cumsum(np.log((n - m) / (m + 1) * rate / (1 - rate))))
+    mass = np.exp(log_mass - log_mass.max())
+    per_case = replace(design, case_rate=1.0)
+    blocks = [_block(per_case, index) for index in range(low // _BLOCK, (high + 1) // _BLOCK + 1)]
+    return mass / mass.sum(), np.concatenate(blocks)[low % _BLOCK :][: len(mass) + 1], rate
+
+
+def exact_power(design: Design, screened: int) -> float:
+    """The chance that a trial of `screened` people rejects, in the true direction.
+
+    >>> round(exact_power(Design(Pairs(0.729, 0.081, 0.171), case_rate=1), 327), 3)
+    0.889
+    """
+    if not _informative_share(design):
+        return 0.0
+    mass, rejection, _ = _mixture(design, screened)
+    return min(float(mass @ rejection[:-1]), 1.0)
+
+
+def type_one_error(design: Design, screened: int) -> float:
+    """The exact size of the test under `design.under_null()`: two-sided for superiority, else one-sided.
+
+    >>> round(type_one_error(Design(Pairs(0.729, 0.081, 0.171), case_rate=1), 340), 3)
+    0.038
+    """
+    return exact_power(design.under_null(), screened) * (2 if design.margin is None else 1)
+
+
+def exact_size(design: Design, power: float) -> int:
+    """The smallest number screened whose exact power reaches `power`.
+
+    Power is saw-toothed, so the search walks up from below. Each stride is as long as the power's slope
+    and a bound on its curvature allow without passing the target.
+
+    >>> exact_size(Design(Pairs(0.729, 0.081, 0.171), case_rate=0.1), 0.9)
+    3404
+    """
+    if not design.attainable:
+        raise InputError(
+            "The two tests are assumed to be positive equally often, so no trial can show a difference. "
+            "Assume unequal sensitivities (a `ratio` other than 1), or give a `margin` to show non-inferiority."
+            if design.margin is None
+            else f"The true ratio is assumed to be {design.ratio:.4g}, which is not above the `margin` of "
+            f"{design.margin:g}. No trial of any size can show non-inferiority: lower the margin or assume a better test."
+        )
+    formula = paper_cases if design.margin is None else log_ratio_cases
+    guess = formula(design, power) * _informative_share(design)
+    _check_limit(design, guess)
+    ladder = np.linspace(0, 1.2 * guess, 25).astype(int)
+    reached = np.append(_given_informative(design, ladder[1:], slack=1) >= power, True)
+    start = ladder[reached.argmax()]
+    n = floor(max(start - sqrt(start) - 5, 0) / (design.case_rate * _informative_share(design)))
+    while True:
+        mass, rejection, rate = _mixture(design, n)
+        gap = power - mass @ rejection[:-1]
+        if gap <= 0:
+            return n
+        slope = rate * mass @ np.diff(rejection)
+        curvature = rate**2 * np.abs(np.convolve(mass, [1, -2, 1])).sum() / 2
+        n += max(floor((sqrt(slope**2 + 2 * curvature * gap) - slope) / curvature), 1)
+
+
+def size_or_reason(design_of: Callable[[], Design], power: float) -> int | str:
+    """`exact_size` for a cell in a grid of assumptions, or a few words on why there is none.
+
+    >>> size_or_reason(lambda: Design(Pairs(0.8, 0.1, 0.1), case_rate=0.1), 0.9)
+    'no size will do'
+    """
+    try:
+        design = design_of()
+        return exact_size(design, power) if design.attainable else "no size will do"
+    except SizeLimitError:
+        return "past the limit"
+    except InputError:
+        return "impossible"
+
+
+def assured_size(cases: int, case_rate: float, assurance: float) -> int:
+    """The fewest people who include `cases` cases with probability `assurance`: a negative-binomial quantile.
+
+    >>> assured_size(340, 0.1, 0.975)
+    3752
+    """
+    plenty = ceil((cases + (abs(ndtri(assurance)) + 3) * (sqrt(cases) + 10)) / case_rate)
+    return cases + bisect_left(range(plenty), assurance, key=lambda others: betainc(cases, others + 1, case_rate))
+
+
+def detectable_ratio(
+    design_at: Callable[[float], Design], near: float, far: float, screened: int, power: float
+) -> float:
+    """The true ratio nearest to `near` at which `screened` people have `power`; NaN if even `far` falls short.
+
+    `design_at` gives the design at a ratio. The answer is on a grid of 0.001, on the side that has the power.
+    """
+    sign = 1 if far > near else -1
+    steps = range(ceil(sign * near * 1000 - 1e-6), floor(sign * far * 1000 + 1e-6) + 1)
+    found = bisect_left(steps, power, key=lambda step: exact_power(design_at(abs(step) / 1000), screened))
+    return abs(steps[found]) / 1000 if found < len(steps) else nan

@@ -1,0 +1,1 @@
+"""The command line: papermill executes a notebook, and nbconvert exports it."""

@@ -1,0 +1,83 @@
+"""The `screeneval` command."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from screeneval.errors import InputError
+from screeneval.runner import forks
+
+FORMATS = ("html", "pdf", "docx")
+
+
+def _formats(text: str) -> list[str]:
+    formats = [name.strip().lower() for name in text.split(",")]
+    if unknown := set(formats) - set(FORMATS):
+        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is not one of {', '.join(FORMATS)}")
+    return list(dict.fromkeys(formats))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="screeneval", description="Reproducible reports on screening tests.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("list", help="list the reports")
+    new = commands.add_parser("new", help="print a commented study file to edit")
+    run = commands.add_parser("run", help="build a report")
+    for command in (new, run):
+        command.add_argument("report", metavar="REPORT", help="a report's name, or the path of a notebook")
+    run.add_argument("studies", metavar="STUDY.yaml", nargs="*", type=Path, help="several are built in parallel")
+    run.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter")
+    run.add_argument("--out", metavar="DIR", type=Path, help="the folder to write to (default: under reports/)")
+    run.add_argument("--to", type=_formats, default="html,pdf", help="any of html,pdf,docx (default: html,pdf)")
+    clean = commands.add_parser("clean", help="remove what runs wrote, and nothing else")
+    clean.add_argument("folder", nargs="?", type=Path, default=Path("reports"))
+    return parser
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    """Parse the arguments, allowing a `-p` value to start with a dash and study files to follow options."""
+    marked = [f" {word}" if at >= 2 and words[at - 2] == "-p" else word for at, word in enumerate(words)]
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(marked)
+    if rest and (arguments.command != "run" or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognised arguments: {' '.join(rest)}")
+    if arguments.command == "run":
+        arguments.studies += map(Path, rest)
+        arguments.p = [(name, value[1:]) for name, value in arguments.p]
+    return arguments
+
+
+def _dispatch(arguments: argparse.Namespace) -> int:
+    if arguments.command == "run":
+        forks.start_server()  # it imports the scientific stack while this process imports papermill
+        # jsonschema would spend over a second building a grammar of IRIs that no notebook uses.
+        sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+        from screeneval.runner.jobs import run
+
+        return run(arguments.report, arguments.studies, arguments.p, arguments.out, arguments.to)
+    from screeneval.runner import notebooks, outputs
+
+    if arguments.command == "clean":
+        outputs.clean(arguments.folder)
+    elif arguments.command == "new":
+        print(notebooks.find(arguments.report).study_template())
+    else:
+        print("\n".join(f"{notebook.name:16}{notebook.title}" for notebook in notebooks.installed()))
+    return 0
+
+
+def main() -> int:
+    """Exit with 0 on success, 2 on bad input, 130 when interrupted and 1 on any other failure."""
+    arguments = _parse(sys.argv[1:])
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+    unfinished = "\nAny report that this run did not announce is from an earlier run." * (arguments.command == "run")
+    try:
+        return _dispatch(arguments)
+    except InputError as error:
+        print(f"{error}{unfinished}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"\nInterrupted.{unfinished}", file=sys.stderr)
+        return 130

@@ -1,0 +1,117 @@
+"""An executed notebook as one Markdown document, with its provenance at the end."""
+
+import json
+import platform
+import re
+from base64 import b64decode
+from functools import cache
+from html import escape
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from nbconvert import MarkdownExporter
+from nbformat import NotebookNode, v4
+
+TEMPLATES = Path(__file__).parent / "templates"
+_PACKAGES = ("screeneval", "numpy", "scipy", "pandas", "matplotlib", "papermill", "nbconvert", "typst")
+_IMAGES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
+
+
+def carried(output: NotebookNode) -> dict[str, Any]:
+    """What `screeneval.display.report` sent along with an output."""
+    return dict(output.get("metadata", {}).get("screeneval", {}))
+
+
+def _is_shown(output: NotebookNode) -> bool:
+    return output.get("name") != "stderr" and not carried(output).get("only_in_notebook")
+
+
+def _shown_cells(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """The cells without their unseen outputs, and without any section tagged `optional` that has nothing to show."""
+    sections: list[list[NotebookNode]] = [[]]
+    for cell in cells:
+        if cell.cell_type == "markdown" and cell.source.startswith("#"):
+            sections.append([])
+        if cell.cell_type == "code":
+            cell = NotebookNode(cell, outputs=list(filter(_is_shown, cell.outputs)))  # type: ignore[no-untyped-call]
+        if "injected-parameters" not in cell.metadata.get("tags", ()):
+            sections[-1].append(cell)
+    return [
+        cell
+        for section in filter(None, sections)
+        if "optional" not in section[0].metadata.get("tags", ()) or any(cell.get("outputs") for cell in section)
+        for cell in section
+    ]
+
+
+def _figure(output: NotebookNode, images: dict[str, bytes]) -> NotebookNode:
+    """An image as a reference to a file, which is added to `images`. Any other output is left as it is."""
+    mime = next((mime for mime in _IMAGES if mime in output.get("data", ())), None)
+    if mime is None:
+        return output
+    about, data = carried(output), output.data[mime]
+    stem = re.sub(r"[^\w-]", "_", about.get("figure", f"figure_{len(images) + 1}"))
+    name = f"figures/{stem}.{_IMAGES[mime]}"
+    images[name] = data.encode() if name.endswith(".svg") else b64decode(data)
+    caption = f"<figcaption>{about['caption']}</figcaption>" if "caption" in about else ""
+    html = f'<figure><img src="{name}" alt="{escape(about.get("alt", "A figure drawn by this notebook"))}">{caption}</figure>'
+    return NotebookNode(output_type="display_data", data={"text/html": html}, metadata={})  # type: ignore[no-untyped-call]
+
+
+def _table(header: tuple[str, str], rows: list[list[str]]) -> str:
+    body = "".join(f"<tr><td>{escape(name)}</td><td>{escape(text)}</td></tr>" for name, text in rows)
+    return (
+        f"<table><thead><tr><th>{header[0]}</th><th>{header[1]}</th></tr></thead><tbody>{body}</tbody></table>"
+        if rows
+        else ""
+    )
+
+
+def _spelt(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_spelt(item)}" for key, item in value.items()) + "}"
+    return (
+        f"[{', '.join(map(_spelt, value))}]"
+        if isinstance(value, list)
+        else json.dumps(value)
+        if isinstance(value, bool)
+        else str(value)
+    )
+
+
+@cache
+def _versions() -> str:
+    return ", ".join([f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in _PACKAGES)])
+
+
+def _provenance(origin: dict[str, Any]) -> str:
+    parameters = [[name, _spelt(value)] for name, value in origin["parameters"]]
+    seeded = "" if "seed" in dict(parameters) else "This report has no seed. "
+    return (
+        f'<div class="provenance"><h2>Provenance</h2>{_table(("Parameter", "Value"), parameters)}'
+        f"{_table(('Input file', 'SHA-256'), origin['inputs'])}<p>{seeded}Built with {_versions()}.</p></div>"
+    )
+
+
+def _fenced(text: str, info: str) -> str:
+    """A block that nothing in `text` can close."""
+    fence = "`" * max([2, *(len(list(run)) for mark, run in groupby(text) if mark == "`")]) + "`"
+    return f"\n{fence}{info}\n{text.rstrip()}\n{fence}\n"
+
+
+def to_markdown(executed: NotebookNode, origin: dict[str, Any]) -> tuple[str, dict[str, bytes]]:
+    """The document, and the images that it refers to."""
+    images: dict[str, bytes] = {}
+    cells = _shown_cells(executed.cells)
+    for cell in cells:
+        if cell.cell_type == "code":
+            cell.outputs = [_figure(output, images) for output in cell.outputs]
+    exporter = MarkdownExporter(  # type: ignore[no-untyped-call]
+        raw_template=(TEMPLATES / "report.md.j2").read_text(encoding="utf-8"),
+        filters={"fenced": _fenced},
+        optimistic_validation=True,
+    )
+    markdown, resources = exporter.from_notebook_node(v4.new_notebook(cells=cells))  # type: ignore[no-untyped-call]
+    return markdown + _fenced(_provenance(origin), "{=html}"), images | resources.get("outputs", {})

@@ -1,0 +1,49 @@
+"""Turn an executed notebook into the files of a report."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import yaml
+from nbformat import NotebookNode, writes
+
+from screeneval.inputs.parameters import plain, provenance
+from screeneval.runner.document import carried, to_markdown
+from screeneval.runner.notebooks import Notebook
+from screeneval.runner.render import rasterise, render
+
+
+def export(
+    notebook: Notebook, executed: NotebookNode, values: dict[str, Any], formats: list[str], work: Path
+) -> dict[str, bytes]:
+    """Every file of the report, by its name in the report's folder. `work` is a scratch folder."""
+    results, files, origin = {}, {}, None
+    for cargo in (carried(output) for cell in executed.cells for output in cell.get("outputs", ())):
+        results |= cargo.get("results", {})
+        files |= {name: text.encode() for name, text in cargo.get("files", {}).items()}
+        origin = cargo.get("provenance", origin)
+    settings = {name: plain(value) for name, value in values.items() if value is not None}
+    files["report.ipynb"] = writes(executed).encode()  # type: ignore[no-untyped-call]
+    files["results.json"] = f"{json.dumps(results, indent=2, allow_nan=False, ensure_ascii=False)}\n".encode()
+    files["parameters.yaml"] = (
+        yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode() if settings else b"{}\n"
+    )
+
+    markdown, images = to_markdown(executed, origin or provenance(notebook.parameters, values))
+    (work / "figures").mkdir(parents=True)
+    for name, content in {**images, "report.md": markdown.encode()}.items():
+        (work / name).write_bytes(content)
+    with ThreadPoolExecutor() as pool:
+        drawn = {
+            name.removesuffix("svg") + "png": pool.submit(rasterise, work / name)
+            for name in images
+            if name.endswith(".svg")
+        }
+        pages = {}
+        for suffix in sorted(formats, reverse=True):
+            if suffix == "docx":  # Word takes the PNGs
+                [picture.result() for picture in drawn.values()]
+            pages[f"report.{suffix}"] = pool.submit(render, work, suffix, notebook)
+        figures = {name: content for name, content in images.items() if name.startswith("figures/")}
+        return files | figures | {name: job.result() for name, job in (drawn | pages).items()}

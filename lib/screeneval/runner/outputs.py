@@ -1,0 +1,77 @@
+"""Put a finished report into its folder, touching only what an earlier run wrote there."""
+
+import json
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from screeneval.errors import InputError
+from screeneval.locks import locked
+
+MANIFEST = ".screeneval.json"
+
+
+def _written(folder: Path) -> dict[str, str]:
+    """The files of the earlier run that are still there, with the hashes that they had."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    inside = {
+        name: digest
+        for name, digest in manifest.items()
+        if not Path(name).is_absolute() and ".." not in Path(name).parts
+    }
+    return {name: digest for name, digest in inside.items() if (folder / name).is_file()}
+
+
+def _digest(path: Path) -> str:
+    return sha256(path.read_bytes()).hexdigest()
+
+
+def check_free(folder: Path, names: Iterable[str]) -> None:
+    """Stop if any of these files is there and is the user's own."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder. Choose another --out.")
+    ours = _written(folder)
+    for name in names:
+        if (folder / name).exists() and name not in ours:
+            raise InputError(
+                f"{folder / name} was not written by screeneval and would be lost. Move it, or choose another --out."
+            )
+
+
+def replace_report(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    """Swap the earlier run's files for these. Those edited since are kept under new names, which are returned."""
+    kept = []
+    with locked(folder), tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
+        check_free(folder, files)
+        manifest = json.dumps({name: sha256(content).hexdigest() for name, content in files.items()}, indent=1)
+        staged = {MANIFEST: manifest.encode(), **files}
+        for number, (name, content) in enumerate(staged.items()):
+            Path(staging, str(number)).write_bytes(content)
+            (folder / name).parent.mkdir(exist_ok=True)
+        for name, digest in _written(folder).items():
+            if (now := _digest(path := folder / name)) == digest:
+                path.unlink()
+            else:
+                kept.append(path.rename(path.with_stem(f"{path.stem}-edited-{now[:6]}")))
+        for number, name in enumerate(staged):
+            Path(staging, str(number)).replace(folder / name)
+    return kept
+
+
+def clean(root: Path) -> None:
+    """Remove every unedited file that a run wrote under `root`, and the folders that this empties."""
+    for folder in [manifest.parent for manifest in root.rglob(MANIFEST)]:
+        with locked(folder):
+            for name, digest in _written(folder).items():
+                if _digest(folder / name) == digest:
+                    (folder / name).unlink()
+            if not _written(folder):
+                (folder / MANIFEST).unlink()
+        for emptied in (folder / "tables", folder / "figures", folder):
+            with suppress(OSError):
+                emptied.rmdir()

@@ -1,0 +1,98 @@
+"""Markdown to HTML and Word with pandoc, and to PDF with pandoc and typst."""
+
+import os
+import re
+import subprocess
+import sys
+import zlib
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import typst
+
+from screeneval.errors import InputError, missing_font
+from screeneval.runner.document import TEMPLATES
+from screeneval.runner.execute import CellError
+from screeneval.runner.notebooks import Notebook
+
+_OPTIONS = {
+    "html": [
+        "--to=html5",
+        "--mathml",
+        "--embed-resources",
+        f"--template={TEMPLATES / 'report.html'}",
+        "--css=report.css",
+    ],
+    "pdf": ["--to=typst-smart", "--extract-media=media", f"--template={TEMPLATES / 'report.typ'}"],
+    "docx": ["--to=docx"],
+}
+
+
+def _folder_of(package: str) -> Path:
+    spec = find_spec(package)
+    return Path(spec.origin).parent if spec and spec.origin else Path(sys.prefix)
+
+
+def _pandoc() -> Path:
+    """The pandoc that pip's pypandoc-binary bundles, or that of the conda environment."""
+    bundled = _folder_of("pypandoc") / "files" / "pandoc"
+    return bundled if bundled.exists() else Path(sys.prefix, "bin", "pandoc")
+
+
+@cache
+def _fonts() -> typst.Fonts:
+    """The system's fonts, and the one that figures use. Last Resort, beside it, would draw boxes."""
+    return typst.Fonts(font_paths=[_folder_of("matplotlib") / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf"])
+
+
+def rasterise(svg: Path) -> bytes:
+    """Write a figure as a 300 dpi PNG beside its SVG."""
+    page = f'#set page(width: auto, height: auto, margin: 0pt)\n#image("{svg.name}")'.encode()
+    typst.compile(page, svg.with_suffix(".png"), root=svg.parent, font_paths=_fonts(), format="png", ppi=300)
+    return _with_resolution(svg.with_suffix(".png"))
+
+
+def _with_resolution(png: Path) -> bytes:
+    """Add the chunk that tells a journal's software, and Word, that the image is 300 dpi."""
+    content, chunk = png.read_bytes(), b"pHYs" + (11811).to_bytes(4) * 2 + b"\1"
+    content = content[:33] + (9).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + content[33:]
+    png.write_bytes(content)
+    return content
+
+
+def _typeset(source: Path) -> bytes:
+    try:
+        # PDF/A forbids the box that stands in for a missing glyph, which makes one an error.
+        pdf = typst.compile(source, font_paths=_fonts(), pdf_standards=["a-2b"], timestamp=0)
+    except typst.TypstError as error:
+        if unprintable := re.search(r'the text `?"(.+)"`? could not be displayed', error.message):
+            raise missing_font(re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), unprintable[1])) from None
+        raise CellError(f"The PDF could not be typeset: {error.message}") from None
+    assert isinstance(pdf, bytes)
+    return pdf
+
+
+def render(work: Path, suffix: str, notebook: Notebook) -> bytes:
+    """`report.md` in the folder `work`, as html, pdf or docx."""
+    target = work / f"report.{'typ' if suffix == 'pdf' else suffix}"
+    command = [
+        str(_pandoc()),
+        "report.md",
+        "--from=gfm+raw_attribute+implicit_figures",
+        f"--lua-filter={TEMPLATES / 'report.lua'}",
+        f"--resource-path={os.pathsep.join(map(str, ['.', TEMPLATES, notebook.path.parent]))}",
+        f"--metadata=title:{notebook.name}",
+        f"--data-dir={work}",
+        f"--output={target.name}",
+        "--syntax-highlighting=none",
+        "--wrap=none",
+        "--fail-if-warnings",
+        *_OPTIONS[suffix],
+    ]
+    finished = subprocess.run(command, cwd=work, capture_output=True, env=os.environ | {"SOURCE_DATE_EPOCH": "0"})
+    if finished.returncode:
+        raise InputError(
+            f"{notebook.path.name} has a formula or an image that cannot be exported:\n{finished.stderr.decode().strip()}"
+        )
+    return _typeset(target) if suffix == "pdf" else target.read_bytes()

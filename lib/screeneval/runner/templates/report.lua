@@ -1,0 +1,65 @@
+-- Shapes a notebook's document for HTML, typst and Word.
+
+local html, typst = FORMAT:match("html"), FORMAT:match("typst")
+local headings, has_maths = pandoc.List(), false
+
+local function between(format, before, blocks, after)
+  return pandoc.List({ pandoc.RawBlock(format, before) }):extend(blocks):extend({ pandoc.RawBlock(format, after) })
+end
+
+-- Outputs arrive as HTML. Reading it here gives every format real tables, and leaves no script behind.
+local read_outputs = {
+  RawBlock = function(raw)
+    if raw.format == "html" then return pandoc.read(raw.text, "html-auto_identifiers").blocks end
+  end,
+}
+
+local shape = {
+  Header = function(header)
+    if header.level == 1 and #headings < 2 then
+      headings:insert(header.content)
+      return {}
+    end
+  end,
+
+  CodeBlock = function(code)
+    if not code.classes:includes("notebook-code") then return nil end
+    if not html then return {} end
+    return between("html", "<details><summary>Code</summary>", { code }, "</details>")
+  end,
+
+  Math = function() has_maths = true end,
+
+  Image = function(image)
+    if FORMAT == "docx" and image.src:match("^figures/") then image.src = image.src:gsub("%.svg$", ".png") end
+    return image
+  end,
+
+  Table = function(grid)
+    if not html then return nil end
+    local caption = grid.caption.long
+    grid.caption = {}
+    local scroller = pandoc.Div({ grid }, { class = "scroll", tabindex = "0" })
+    return pandoc.Div({ pandoc.Div(caption, { class = "caption" }), scroller }, { class = "table" })
+  end,
+
+  Div = function(div)
+    for _, kind in ipairs({ "answer", "caution", "source", "provenance" }) do
+      if div.classes:includes(kind) then
+        return typst and between("typst", "#" .. kind .. "[", div.content, "]") or pandoc.Div(div.content, { class = kind })
+      end
+    end
+    if div.classes:includes("text") then return div.content end
+  end,
+
+  -- A study's own title, which follows the notebook's, takes its place.
+  Meta = function(meta)
+    meta.title = headings[#headings] or meta.title
+    meta.subtitle = #headings > 1 and headings[1] or nil
+    meta.maths = has_maths
+    meta.lang = "en-GB"
+    return meta
+  end,
+}
+
+return { read_outputs, shape }
