@@ -16,7 +16,7 @@ from matplotlib.text import Text
 
 from screeneval.errors import missing_font
 
-WIDTH = 6.0
+WIDTH = 5.2
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")  # Okabe and Ito's
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
 _FAMILY = "DejaVu Sans"

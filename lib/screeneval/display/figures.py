@@ -21,7 +21,7 @@ _GREY = "#666666"
 def _plain_ticks(axis: Axis, log_span: float | None = None) -> None:
     """Ticks as ordinary numbers, also on a logarithmic axis whose ends differ by the factor `log_span`."""
     if log_span is None or log_span < 5:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
     else:
         axis.set_major_locator(
             LogLocator(subs=(1, 2, 5) if log_span < 200 else (1,), numticks=None if log_span < 200 else 6)
@@ -166,7 +166,7 @@ def flow(steps: Sequence[str], exits: Sequence[str], branches: Sequence[str]) ->
     for step, leaving in zip(steps, [*exits, ""], strict=True):
         top += box(step, WIDTH / 2, 50) + gap
         if leaving:
-            height = box(leaving, WIDTH * 0.78, 34)
+            height = box(leaving, WIDTH * 0.78, 28)
             links.append(([WIDTH / 2, WIDTH * 0.78], [top + height / 2] * 2))
             top += height + gap
     centres = (np.arange(len(branches)) + 0.5) * WIDTH / len(branches)
@@ -176,7 +176,7 @@ def flow(steps: Sequence[str], exits: Sequence[str], branches: Sequence[str]) ->
         *(([x, x], [top, top + gap]) for x in centres),
     ]
     top += gap
-    top += max(box(branch, x, 84 // len(branches)) for branch, x in zip(branches, centres, strict=True))
+    top += max(box(branch, x, 76 // len(branches)) for branch, x in zip(branches, centres, strict=True))
     with canvas(top) as (figure, axes):
         axes.set(position=(0, 0, 1, 1), xlim=(0, WIDTH), ylim=(top, 0))
         axes.set_axis_off()

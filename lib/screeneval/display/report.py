@@ -24,7 +24,7 @@ Text = str | bool | int | None
 
 def _show(html: str, plain: str, kind: str = "text", **carried: Any) -> None:
     data = {"text/html": f'<div class="{kind} mathjax_ignore tex2jax_ignore">{html}</div>', "text/plain": plain}
-    publish_display_data(data, {"screeneval": carried} if carried else None)  # type: ignore[no-untyped-call]
+    publish_display_data(data, {"screeneval": carried} if carried else None)
 
 
 def _kept(texts: tuple[Text, ...]) -> list[str]:
@@ -110,7 +110,7 @@ class Report:
         """A numbered figure, saved under `figures/`. `alt` describes it to those who cannot see it."""
         legend = self._caption("Figure", name, caption)
         data = {"image/svg+xml": as_svg(figure), "text/plain": digest(figure)}
-        publish_display_data(data, {"screeneval": {"figure": name, "caption": legend, "alt": alt}})  # type: ignore[no-untyped-call]
+        publish_display_data(data, {"screeneval": {"figure": name, "caption": legend, "alt": alt}})
         _show(f"<p>{legend}</p>", caption, only_in_notebook=True)
 
     def record(self, **results: Any) -> None:

@@ -15,21 +15,15 @@ Formats = Mapping[str, Callable[[Any], str] | int]
 
 
 def _text(cell: Any, form: Callable[[Any], str] | int | None) -> str:
-    if cell is None or isinstance(cell, str):
-        return cell or ""
+    if not isinstance(cell, Real | Estimate):
+        return "" if cell is None else str(cell)
     if callable(form):
         return form(cell)
     if isinstance(cell, Estimate):
         return words.interval(cell, 2 if form is None else form)
     if form is not None:
-        return words.number(cell, form)
-    return (
-        words.count(int(cell))
-        if isinstance(cell, Integral)
-        else words.significant(cell)
-        if isinstance(cell, Real)
-        else str(cell)
-    )
+        return words.number(float(cell), form)
+    return words.count(int(cell)) if isinstance(cell, Integral) else words.significant(float(cell))
 
 
 def as_text(frame: pd.DataFrame, formats: Formats) -> list[list[str]]:

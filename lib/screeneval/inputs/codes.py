@@ -10,6 +10,7 @@ import pandas as pd
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
+from screeneval.inputs.kinds import Codes
 from screeneval.inputs.table import Table, column_key
 from screeneval.inputs.text import fold, suggestion
 
@@ -26,7 +27,7 @@ _USUAL = {
 class Codebook:
     """The user's `codes` for the `columns` that may have them, and a log of how values were read."""
 
-    declared: Mapping[str, Mapping[str, Sequence[str]]] | None
+    declared: Codes | None
     columns: Sequence[str]
     log: list[tuple[str, str, str, int]] = field(default_factory=list)
 

@@ -132,7 +132,7 @@ def convert(value: Any, kind: Any, name: str, folder: Path = Path()) -> Any:
             is_mapping = isinstance(value, dict) or ":" in str(value)
             options = [option for option in arguments if option is not NoneType]
             return convert(
-                value, min(options, key=lambda option: (get_origin(option) is dict) != is_mapping), name, folder
+                value, min(options, key=lambda option: (get_origin(option) in (dict,)) != is_mapping), name, folder
             )
         if origin is list:
             return _list(value, arguments[0] if arguments else Any, name, folder)

@@ -212,13 +212,10 @@ def read_ratings(
     usable, audit = _audit(rows, readers.spelt, issued)
     if usable.empty:
         raise InputError(f"{data.name} holds no rating yet: the column `{column['rating']}` is blank.")
-    readings = {
-        modalities.spelt[modality]: {
-            readers.spelt[reader]: (own["case"].to_numpy(), own["rating"].to_numpy())
-            for reader, own in part.groupby("reader")  # type: ignore[call-overload]
-        }
-        for modality, part in usable.groupby("modality")
-    }
+    readings: dict[str, dict[str, tuple[Array, Array]]] = {}
+    for _, own in usable.groupby(["modality", "reader"]):
+        panel = readings.setdefault(modalities.spelt[own["modality"].iloc[0]], {})
+        panel[readers.spelt[own["reader"].iloc[0]]] = own["case"].to_numpy(), own["rating"].to_numpy()
     ratings = Ratings(stratum, strata, readings, audit, notes)
     for (modality, reader), sizes in zip(ratings.rated().index, ratings.rated().to_numpy(), strict=True):
         if sizes.min() < 2:

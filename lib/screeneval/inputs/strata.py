@@ -40,7 +40,7 @@ def find_strata(label: Array, labels: Sequence[str], is_cancer: Array, source: s
     pair = is_cancer * len(labels) + label
     pairs = np.flatnonzero(np.bincount(pair))
     return np.searchsorted(pairs, pair), Strata(
-        tuple(labels[each % len(labels)] for each in pairs), pairs >= len(labels)
+        tuple(labels[each % len(labels)] for each in pairs.tolist()), pairs >= len(labels)
     )
 
 

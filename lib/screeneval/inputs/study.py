@@ -20,7 +20,7 @@ from screeneval.locations import EXAMPLES
 
 def _declared_so_far(history: Sequence[str]) -> dict[str, Parameter]:
     """The parameters of the cells run so far that hold annotated assignments and nothing else."""
-    declared = {}
+    declared: dict[str, Parameter] = {}
     for cell in history:
         if re.search(r"^\w+ *:.+=", cell, flags=re.M):
             with suppress(InputError):

@@ -145,7 +145,7 @@ def read_trial(
     new_keys, old_keys = set(map(column_key, new)), set(map(column_key, old))
     if new_keys == old_keys or column_key(disease) in new_keys | old_keys:
         raise InputError("`new`, `old` and `disease` must not name the same columns.")
-    if subgroup and column_key(subgroup) in (column_key(id or "id"), column_key(cluster or "")) and subgroup != cluster:
+    if subgroup and column_key(subgroup) in (column_key(id or "id"), column_key(cluster or "")):
         raise InputError("`subgroup` names the column of IDs, which must not appear in a report.")
     table = read_table(
         data, [*new, *old, disease, *filter(None, (id, count, subgroup, cluster))], [id or "id", count or "count"]

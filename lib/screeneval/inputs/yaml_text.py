@@ -20,7 +20,7 @@ class _Loader(yaml.BaseLoader):
     def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
         mark = node.end_mark
         plain = isinstance(node, yaml.ScalarNode) and not node.style
-        if plain and re.match(r" #\d", (mark.buffer or "")[mark.pointer : mark.pointer + 3]):
+        if plain and re.match(r" #\d", (mark.buffer or "")[mark.pointer :]):
             raise yaml.MarkedYAMLError(problem="`#` starts a comment and would cut this value short", problem_mark=mark)
         return None if plain and node.value in ("", "~", "null") else node.value
 

@@ -16,7 +16,6 @@ from scipy.special import bdtr, betainc, gammaln, ndtri, xlog1py, xlogy
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array, Numbers, critical_z
-from screeneval.paired.counts import Pairs
 from screeneval.paired.design import Design
 from screeneval.paired.formulas import log_ratio_cases, paper_cases
 from screeneval.paired.mcnemar import mcnemar_p
@@ -107,7 +106,8 @@ def _mixture(design: Design, n: int) -> tuple[Array, Array, float]:
 def exact_power(design: Design, screened: int) -> float:
     """The chance that a trial of `screened` people rejects, in the true direction.
 
-    >>> round(exact_power(Design(Pairs(0.729, 0.081, 0.171), case_rate=1), 327), 3)
+    >>> from screeneval.paired.design import from_rates
+    >>> round(exact_power(Design(from_rates(0.9, 0.81), case_rate=1), 327), 3)
     0.889
     """
     if not _informative_share(design):
@@ -119,7 +119,8 @@ def exact_power(design: Design, screened: int) -> float:
 def type_one_error(design: Design, screened: int) -> float:
     """The exact size of the test under `design.under_null()`: two-sided for superiority, else one-sided.
 
-    >>> round(type_one_error(Design(Pairs(0.729, 0.081, 0.171), case_rate=1), 340), 3)
+    >>> from screeneval.paired.design import from_rates
+    >>> round(type_one_error(Design(from_rates(0.9, 0.81), case_rate=1), 340), 3)
     0.038
     """
     return exact_power(design.under_null(), screened) * (2 if design.margin is None else 1)
@@ -131,7 +132,8 @@ def exact_size(design: Design, power: float) -> int:
     Power is saw-toothed, so the search walks up from below. Each stride is as long as the power's slope
     and a bound on its curvature allow without passing the target.
 
-    >>> exact_size(Design(Pairs(0.729, 0.081, 0.171), case_rate=0.1), 0.9)
+    >>> from screeneval.paired.design import from_rates
+    >>> exact_size(Design(from_rates(0.9, 0.81), case_rate=0.1), 0.9)
     3404
     """
     if not design.attainable:
@@ -162,7 +164,8 @@ def exact_size(design: Design, power: float) -> int:
 def size_or_reason(design_of: Callable[[], Design], power: float) -> int | str:
     """`exact_size` for a cell in a grid of assumptions, or a few words on why there is none.
 
-    >>> size_or_reason(lambda: Design(Pairs(0.8, 0.1, 0.1), case_rate=0.1), 0.9)
+    >>> from screeneval.paired.design import from_rates
+    >>> size_or_reason(lambda: Design(from_rates(0.9, 0.9), case_rate=0.1), 0.9)
     'no size will do'
     """
     try:

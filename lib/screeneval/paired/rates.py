@@ -1,5 +1,6 @@
 """Rates, their differences, predictive values and the price of an extra true positive."""
 
+from collections.abc import Callable
 from math import inf, nan, sqrt
 
 import numpy as np
@@ -10,8 +11,8 @@ from screeneval.paired.cohort import DISEASED, EVERYONE, NEW, NONDISEASED, OLD, 
 from screeneval.paired.counts import Pairs
 from screeneval.paired.ratio import log_interval
 
-# Each measure is (who counts, the new test's denominator, the old test's), given a test's positives.
-_MEASURES = {
+# Each measure's numerator and denominator, given a test's positives.
+_MEASURES: dict[str, Callable[[Array], tuple[Array, Array]]] = {
     "sensitivity": lambda positive: (positive * DISEASED, DISEASED),
     "specificity": lambda positive: ((1 - positive) * NONDISEASED, NONDISEASED),
     "ppv": lambda positive: (positive * DISEASED, positive),

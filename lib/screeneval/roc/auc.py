@@ -1,5 +1,7 @@
 """The weighted AUC, its stratified DeLong variance and its interval."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
@@ -15,7 +17,7 @@ def running_total(mass: Array) -> Array:
     if mass[0].size < 256:
         return np.cumsum(mass, axis=0)
     total = mass.copy()
-    for previous, row in zip(total, total[1:], strict=False):
+    for previous, row in pairwise(total):
         row += previous
     return total
 

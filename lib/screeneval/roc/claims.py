@@ -1,5 +1,6 @@
 """Verdicts on the claims in the abstract of Zur et al. (2015), from a table of simulated performance."""
 
+from collections.abc import Mapping
 from math import sqrt
 
 import pandas as pd
@@ -9,7 +10,7 @@ CLAIMED_GAIN = (0.075, 0.125)  # what may fairly be called 10%
 
 
 def _verdict(holds: bool, clearly_fails: bool) -> str:
-    return "not reproduced" if clearly_fails else "reproduced" if holds else "too few replicates to tell"
+    return "not reproduced" if clearly_fails else "reproduced" if holds else "not settled by so few replicates"
 
 
 def bias_claim(performance: pd.DataFrame, method: str, unbiased: bool) -> tuple[float, float, str]:
@@ -28,3 +29,19 @@ def gain_claim(performance: pd.DataFrame, method: str) -> tuple[float, float, st
     se = sqrt((ratios**2 * (own["noise"].mean() / own.size() + random["noise"].mean())).sum()) / len(ratios)
     gain, (low, high) = 1 - ratios.mean(), CLAIMED_GAIN
     return gain, se, _verdict(low <= gain <= high and 2 * se < low, not low - 2 * se <= gain <= high + 2 * se)
+
+
+def overall(claims: Mapping[str, tuple[float, float, str]]) -> str:
+    """One verdict for several claims.
+
+    >>> overall({"RS": (0, 0, "reproduced"), "SRS-P": (0, 0, "not reproduced")})
+    'only partly reproduced'
+    """
+    verdicts = {verdict for *_, verdict in claims.values()}
+    return (
+        verdicts.pop()
+        if len(verdicts) == 1
+        else "only partly reproduced"
+        if "reproduced" in verdicts
+        else "not reproduced"
+    )

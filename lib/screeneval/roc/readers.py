@@ -150,20 +150,21 @@ def _obuchowski_rockette(scores: Iterable[Score]) -> tuple[float, float, float, 
     readers = len(values)
     if readers == 1:
         return values[0], own, inf, fewest[0]
+    shared = max(float(summed @ summed - own) / (readers * (readers - 1)), 0)
     between = float(np.var(values, ddof=1)) / readers
-    variance = between + max(float(summed @ summed - own) / (readers * (readers - 1)), 0)
-    df = (readers - 1) * (variance / between) ** 2 if between > 1e-20 else inf
-    return float(np.mean(values)), variance, df, min(fewest)
+    df = (readers - 1) * (1 + shared / between) ** 2 if between > 1e-20 else inf
+    return float(np.mean(values)), between + shared, df, min(fewest)
 
 
-def reader_mean(scores: Iterable[Score], alpha: float = 0.05, symmetric: bool = False) -> Inference:
+def reader_mean(scores: Iterable[Score], alpha: float = 0.05, classic: bool = False) -> Inference:
     """The readers' mean by the Obuchowski-Rockette method; for one reader, the stratified DeLong estimate.
 
-    The interval is on the logit scale unless `symmetric`, the custom for several readers without weights.
+    The interval is on the logit scale. The `classic` one, which other software gives for several readers
+    without weights, is symmetric and covers less often.
     """
     value, variance, df, fewest = _obuchowski_rockette(scores)
     low, high = map(float, logit_interval(value, variance, fewest, alpha, df))
-    if symmetric and variance > 1e-20:
+    if classic and variance > 1e-20:
         reach = float(critical_t(df, alpha)) * sqrt(variance)
         low, high = max(value - reach, 0), min(value + reach, 1)
     return Inference(value, low, high, sqrt(variance), df)

@@ -35,7 +35,7 @@ def _shown_cells(cells: list[NotebookNode]) -> list[NotebookNode]:
         if cell.cell_type == "markdown" and cell.source.startswith("#"):
             sections.append([])
         if cell.cell_type == "code":
-            cell = NotebookNode(cell, outputs=list(filter(_is_shown, cell.outputs)))  # type: ignore[no-untyped-call]
+            cell = NotebookNode(cell, outputs=list(filter(_is_shown, cell.outputs)))
         if "injected-parameters" not in cell.metadata.get("tags", ()):
             sections[-1].append(cell)
     return [
@@ -57,7 +57,7 @@ def _figure(output: NotebookNode, images: dict[str, bytes]) -> NotebookNode:
     images[name] = data.encode() if name.endswith(".svg") else b64decode(data)
     caption = f"<figcaption>{about['caption']}</figcaption>" if "caption" in about else ""
     html = f'<figure><img src="{name}" alt="{escape(about.get("alt", "A figure drawn by this notebook"))}">{caption}</figure>'
-    return NotebookNode(output_type="display_data", data={"text/html": html}, metadata={})  # type: ignore[no-untyped-call]
+    return NotebookNode(output_type="display_data", data={"text/html": html}, metadata={})
 
 
 def _table(header: tuple[str, str], rows: list[list[str]]) -> str:
@@ -108,10 +108,10 @@ def to_markdown(executed: NotebookNode, origin: dict[str, Any]) -> tuple[str, di
     for cell in cells:
         if cell.cell_type == "code":
             cell.outputs = [_figure(output, images) for output in cell.outputs]
-    exporter = MarkdownExporter(  # type: ignore[no-untyped-call]
+    exporter = MarkdownExporter(
         raw_template=(TEMPLATES / "report.md.j2").read_text(encoding="utf-8"),
         filters={"fenced": _fenced},
         optimistic_validation=True,
     )
-    markdown, resources = exporter.from_notebook_node(v4.new_notebook(cells=cells))  # type: ignore[no-untyped-call]
+    markdown, resources = exporter.from_notebook_node(v4.new_notebook(cells=cells))
     return markdown + _fenced(_provenance(origin), "{=html}"), images | resources.get("outputs", {})

@@ -47,7 +47,7 @@ def _manager_class(scratch: Path, folder: Path) -> type[AsyncKernelManager]:
 
 def execute(notebook: Notebook, values: dict[str, Any], scratch: Path) -> NotebookNode:
     """Run every cell, in the notebook's own folder. Warnings and progress go to the terminal."""
-    source = reads(notebook.text, as_version=4)  # type: ignore[no-untyped-call]
+    source = reads(notebook.text, as_version=4)
     source.cells = [cell for cell in source.cells if "injected-parameters" not in cell.metadata.get("tags", ())]
     try:
         executed: NotebookNode = papermill.execute_notebook(

@@ -18,13 +18,15 @@ def export(
     notebook: Notebook, executed: NotebookNode, values: dict[str, Any], formats: list[str], work: Path
 ) -> dict[str, bytes]:
     """Every file of the report, by its name in the report's folder. `work` is a scratch folder."""
-    results, files, origin = {}, {}, None
+    results: dict[str, Any] = {}
+    files: dict[str, bytes] = {}
+    origin = None
     for cargo in (carried(output) for cell in executed.cells for output in cell.get("outputs", ())):
         results |= cargo.get("results", {})
         files |= {name: text.encode() for name, text in cargo.get("files", {}).items()}
         origin = cargo.get("provenance", origin)
     settings = {name: plain(value) for name, value in values.items() if value is not None}
-    files["report.ipynb"] = writes(executed).encode()  # type: ignore[no-untyped-call]
+    files["report.ipynb"] = writes(executed).encode()
     files["results.json"] = f"{json.dumps(results, indent=2, allow_nan=False, ensure_ascii=False)}\n".encode()
     files["parameters.yaml"] = (
         yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode() if settings else b"{}\n"

@@ -81,7 +81,7 @@ def run(report: str, studies: list[Path], settings: list[tuple[str, str]], out: 
         raise InputError(f"`{repeated[0]}` is given twice with -p.")
     convert_all(notebook.parameters, overrides, Path())
     jobs: dict[Path, Job] = {}
-    for study in studies or [None]:
+    for study in [*studies] if studies else [None]:
         folder = (
             default_folder(notebook, study, overrides)
             if out is None

@@ -48,14 +48,11 @@ def _fonts() -> typst.Fonts:
 
 def rasterise(svg: Path) -> bytes:
     """Write a figure as a 300 dpi PNG beside its SVG."""
-    page = f'#set page(width: auto, height: auto, margin: 0pt)\n#image("{svg.name}")'.encode()
-    typst.compile(page, svg.with_suffix(".png"), root=svg.parent, font_paths=_fonts(), format="png", ppi=300)
-    return _with_resolution(svg.with_suffix(".png"))
-
-
-def _with_resolution(png: Path) -> bytes:
-    """Add the chunk that tells a journal's software, and Word, that the image is 300 dpi."""
-    content, chunk = png.read_bytes(), b"pHYs" + (11811).to_bytes(4) * 2 + b"\1"
+    page, png = svg.with_suffix(".typ"), svg.with_suffix(".png")
+    page.write_text(f'#set page(width: auto, height: auto, margin: 0pt)\n#image("{svg.name}")', encoding="utf-8")
+    typst.compile(page, png, font_paths=_fonts(), format="png", ppi=300)
+    # typst leaves out the chunk that states the resolution, and an image library would compress the picture again.
+    content, chunk = png.read_bytes(), b"pHYs" + round(300 / 0.0254).to_bytes(4) * 2 + b"\1"
     content = content[:33] + (9).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + content[33:]
     png.write_bytes(content)
     return content

@@ -14,6 +14,19 @@ local read_outputs = {
   end,
 }
 
+-- Code cells with nothing shown between them fold as one.
+local join_code = {
+  Blocks = function(blocks)
+    local function is_code(block) return block.t == "CodeBlock" and block.classes:includes("notebook-code") end
+    for at = #blocks, 2, -1 do
+      if is_code(blocks[at]) and is_code(blocks[at - 1]) then
+        blocks[at - 1].text = blocks[at - 1].text .. "\n\n" .. blocks:remove(at).text
+      end
+    end
+    return blocks
+  end,
+}
+
 local shape = {
   Header = function(header)
     if header.level == 1 and #headings < 2 then
@@ -26,6 +39,13 @@ local shape = {
     if not code.classes:includes("notebook-code") then return nil end
     if not html then return {} end
     return between("html", "<details><summary>Code</summary>", { code }, "</details>")
+  end,
+
+  -- typst would turn these into dashes, an ellipsis or a minus sign.
+  Str = function(word)
+    if typst and (word.text:match("%-[-?%d]") or word.text:match("%.%.%.")) then
+      return pandoc.RawInline("typst", '#("' .. word.text:gsub('[\\"]', "\\%0") .. '");')
+    end
   end,
 
   Math = function() has_maths = true end,
@@ -62,4 +82,4 @@ local shape = {
   end,
 }
 
-return { read_outputs, shape }
+return { read_outputs, join_code, shape }

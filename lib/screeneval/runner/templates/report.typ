@@ -12,12 +12,14 @@
 #set smartquote(enabled: false)
 #show heading: set text(fill: accent)
 #show heading: set block(above: 1.5em, below: 0.8em)
+#show quote.where(block: true): set block(above: 0.8em)
 #show quote.where(block: true): it => boxed(luma(180), luma(247))(it.body)
 
 // A very long word may break anywhere, so that it stays on the page.
 #show regex("[^\s\p{Han}]{28,}"): it => if it.text.match(regex("^[0-9a-f]{64}$$")) != none { it } else { it.text.clusters().map(box).join() }
 
 #set figure(numbering: none)
+#show image: scale.with(86%, reflow: true)
 #show figure: set block(above: 1.4em, below: 1.4em)
 #show figure.caption: it => block(width: 100%, above: 0.7em, below: 0.7em, sticky: it.position == top, align(left, text(size: 9.5pt, it.body)))
 #show figure.where(kind: table): set figure.caption(position: top)

@@ -1,0 +1,7 @@
+"""How nbval compares these notebooks with their stored outputs."""
+
+
+def pytest_collectstart(collector):
+    # A figure's drawing varies with the version of matplotlib. Its words and numbers are compared as text/plain.
+    if hasattr(collector, "skip_compare"):
+        collector.skip_compare += ("image/svg+xml",)

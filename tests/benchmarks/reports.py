@@ -1,0 +1,80 @@
+"""Whole reports through each way in, and beside stock papermill and nbconvert."""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+import synthetic
+from timing import call, header, row, seconds, shown, versus
+
+ROOT, BIN = Path(__file__).resolve().parents[2], Path(sys.executable).parent
+LARGE_TRIAL = {"detection_rate": 0.005, "ratio": 1, "missed_by_new": 0.12, "margin": 0.97}
+
+
+def flags(parameters):
+    return [word for name, value in parameters.items() for word in ("-p", name, value)]
+
+
+def ours(report, out, parameters):
+    return BIN / "screeneval", "run", report, *flags(parameters), "--out", out
+
+
+def stock(report, folder, *arguments):
+    call(BIN / "papermill", ROOT / "notebooks" / f"{report}.ipynb", folder / "stock.ipynb", *arguments)
+    call(BIN / "jupyter", "nbconvert", "--to", "html", folder / "stock.ipynb")
+
+
+def in_process(report, parameters):
+    """The time of a notebook's code in a warm session, as when JupyterLab reruns it: the library, with no export."""
+    import nbformat
+    from IPython.core.interactiveshell import InteractiveShell
+    from IPython.utils.capture import capture_output
+
+    shell = InteractiveShell.instance()
+
+    def run():
+        shell.reset()
+        for cell in nbformat.read(ROOT / "notebooks" / f"{report}.ipynb", 4).cells:
+            if cell.cell_type == "code":
+                shell.run_cell(cell.source, store_history=True).raise_error()
+            if "parameters" in cell.metadata.get("tags", ()):
+                shell.user_ns.update(parameters)
+
+    with capture_output():
+        return seconds(run, 1)
+
+
+def main(folder):
+    os.environ |= {"JUPYTER_PREFER_ENV_PATH": "1", "IPYTHONDIR": str(folder)}
+    header("Rerun, to HTML and PDF", "screeneval", "Peer, to HTML only", "Times faster", "Target")
+    for report, parameters in [("mcnemar", {"margin": 0.8}), ("sample_size", {"prevalence": 0.005})]:
+        mine = seconds(partial(call, *ours(report, folder / "out", parameters)))
+        versus(f"`{report}`", mine, "papermill, nbconvert", seconds(partial(stock, report, folder, *flags(parameters))), "2.5")
+    studies = [folder / f"study{number}.yaml" for number in range(20)]
+    for number, study in enumerate(studies):
+        study.write_text(f"diseased: [{30 + number}, {9 + 2 * number}, 11]\nnondiseased: [200, {90 + number}, 130]\nscreened: 9000\n")
+    mine = seconds(partial(call, BIN / "screeneval", "run", "mcnemar", *studies, "--out", folder / "batch"), 1)
+    versus("A batch of 20", mine, "the same in a loop", seconds(lambda: [stock("mcnemar", folder, "-f", study) for study in studies], 1), "5")
+
+    registry = synthetic.registry(folder / "registry.csv", 500_000)
+    work = [
+        ("mcnemar", "the example", {}),
+        ("mcnemar", "1,000,000 rows", {"data": synthetic.trial(folder / "trial.csv", 1_000_000), "subgroup": "site"}),
+        ("sample_size", "the example", {}),
+        ("sample_size", "non-inferiority, 3,000 cancers", LARGE_TRIAL),
+        ("srs_simulation", "one size and share", {"sizes": 300, "shares": 0.4}),
+        ("srs_simulation", "the paper's grid", {}),
+        ("srs_simulation", "500,000 continuous ratings, one size and share", {"data": registry, "sizes": 300, "shares": 0.4}),
+        ("case_set", "the example", {}),
+        ("case_set", "500,000 examinations", {"data": registry, "size": 1000, "readers": 20}),
+        ("reader_roc", "the example", {}),
+        ("reader_roc", "20 readers, 40,000 ratings", {"data": synthetic.ratings(folder / "ratings.csv", 1000, 20)}),
+    ]
+    header("Report", "Input", "make", "Command", "Library")
+    in_process("mcnemar", {})
+    for report, size, parameters in work:
+        variables = [f"{name}={value}" for name, value in (parameters | {"OUT": folder / "out"}).items()]
+        made = seconds(partial(call, "make", report, *variables, cwd=ROOT, env=os.environ | {"MAKEFLAGS": ""}), 1)
+        commanded = seconds(partial(call, *ours(report, folder / "out", parameters)), 1)
+        row(f"`{report}`", size, shown(made), shown(commanded), shown(in_process(report, parameters)))

@@ -1,0 +1,97 @@
+"""What several tests share: running the command, and reading what it wrote."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from pypdf import PdfReader
+
+ROOT = Path(__file__).resolve().parents[1]
+REFERENCE, EXAMPLES = ROOT / "tests" / "reference", ROOT / "data" / "examples"
+REPORTS = ("mcnemar", "sample_size", "srs_simulation", "case_set", "reader_roc")
+SCREENEVAL = str(Path(sys.executable).with_name("screeneval"))
+
+
+def reference(name):
+    return pd.read_csv(REFERENCE / f"{name}.csv")
+
+
+def outside(name):
+    """The path of a data set that may not be redistributed."""
+    if "SCREENEVAL_OUTSIDE_DATA" not in os.environ:
+        pytest.skip("SCREENEVAL_OUTSIDE_DATA is not set")
+    return Path(os.environ["SCREENEVAL_OUTSIDE_DATA"], f"{name}.csv")
+
+
+def command(report, out, *arguments, **parameters):
+    settings = [word for name, value in parameters.items() for word in ("-p", name, str(value))]
+    return [SCREENEVAL, "run", str(report), *map(str, arguments), *settings, "--out", str(out)]
+
+
+def run(report, out, /, *arguments, env=None, **parameters):
+    words = command(report, out, *arguments, **parameters)
+    return subprocess.run(words, capture_output=True, text=True, env=os.environ | (env or {}), timeout=900)
+
+
+def visible_text(path):
+    """What a reader of the HTML sees, without the folded code."""
+    page = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+    for hidden in page.select("details, style, annotation, title"):
+        hidden.decompose()
+    return " ".join(page.get_text(" ").split())
+
+
+@dataclass
+class Built:
+    folder: Path
+
+    @property
+    def results(self):
+        return json.loads((self.folder / "results.json").read_bytes(), parse_constant=pytest.fail)
+
+    @property
+    def text(self):
+        return visible_text(self.folder / "report.html")
+
+    @property
+    def pdf_text(self):
+        return " ".join(" ".join(page.extract_text() for page in PdfReader(self.folder / "report.pdf").pages).split())
+
+    @property
+    def everything(self):
+        """Every text file that the run wrote, joined."""
+        files = [path for path in self.folder.rglob("*") if path.suffix in (".html", ".ipynb", ".csv", ".json", ".svg", ".yaml")]
+        return "".join(path.read_text(encoding="utf-8") for path in files)
+
+    def table(self, name):
+        return pd.read_csv(self.folder / "tables" / f"{name}.csv")
+
+
+def build(report, out, /, *arguments, **parameters):
+    finished = run(report, out, *arguments, **parameters)
+    assert finished.returncode == 0, finished.stderr
+    assert "Warning" not in finished.stderr
+    return Built(Path(out))
+
+
+def refusal(report, out, /, *arguments, **parameters):
+    """The message of a run that must stop on bad input."""
+    finished = run(report, out, *arguments, **parameters)
+    assert finished.returncode == 2, finished.stderr
+    assert "Traceback" not in finished.stderr
+    assert "earlier run" in finished.stderr
+    return finished.stderr
+
+
+def notebook(path, parameters, *cells):
+    """Write a notebook with a parameters cell and these code cells."""
+    first = nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]})
+    nbformat.write(nbformat.v4.new_notebook(cells=[first, *map(nbformat.v4.new_code_cell, cells)]), path)
+    return path

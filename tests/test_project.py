@@ -1,0 +1,113 @@
+"""The checkout as a whole: what is committed is current, and the documentation is true."""
+
+import ast
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import nbformat
+import pytest
+import yaml
+
+from screeneval.runner.notebooks import installed
+from screeneval.runner.publish import index_page, parameters_page
+from support import REPORTS, ROOT, SCREENEVAL, visible_text
+
+OURS = [notebook for notebook in installed() if (ROOT / "reports/published" / f"{notebook.name}.html").exists()]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MAY_IMPORT = {
+    "inputs": {"inputs"},
+    "paired": {"paired"},
+    "roc": {"roc"},
+    "display": {"inputs", "display"},
+    "runner": {"inputs", "runner"},
+}
+
+
+@pytest.mark.parametrize("report", REPORTS)
+def test_the_published_report_is_current(defaults, report):
+    published = visible_text(ROOT / "reports/published" / f"{report}.html")
+    assert published.split("Built with")[0] == defaults[report].text.split("Built with")[0], "run `make publish`"
+
+
+def test_the_generated_pages_are_current():
+    assert (ROOT / "docs/parameters.md").read_text(encoding="utf-8") == parameters_page(OURS)
+    assert (ROOT / "reports/published/index.html").read_text(encoding="utf-8") == index_page(OURS)
+
+
+@pytest.mark.parametrize("report", REPORTS)
+def test_notebooks_are_saved_executed(report):
+    cells = [cell for cell in nbformat.read(ROOT / f"notebooks/{report}.ipynb", 4).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1)), "run `make publish`"
+
+
+@pytest.mark.parametrize("stored", ["Screen 3,404", "Connor | 323", "1 points: 3404"], ids=["text", "table", "figure"])
+def test_nbval_fails_when_a_digit_changes(stored, tmp_path):
+    source = (ROOT / "notebooks/sample_size.ipynb").read_text(encoding="utf-8")
+    assert stored in source
+    (tmp_path / "changed.ipynb").write_text(source.replace(stored, f"{stored[:-1]}9"), encoding="utf-8")
+    shutil.copy(ROOT / "notebooks/conftest.py", tmp_path)
+    finished = subprocess.run([sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"], cwd=tmp_path, capture_output=True, text=True)
+    assert "1 failed" in finished.stdout
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_imports_run_one_way(package):
+    for path in (ROOT / "lib/screeneval" / package).glob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        used = set(re.findall(r"(?:from|import) screeneval\.(\w+)", source)) & set(MAY_IMPORT)
+        assert used <= MAY_IMPORT[package], path
+        if package in ("paired", "roc"):
+            names = {getattr(node, "id", getattr(node, "attr", "")) for node in ast.walk(ast.parse(source))}
+            assert not names & {"print", "open", "Path", "read_csv", "matplotlib"}, path
+        if package == "runner":
+            assert not any(report in source for report in REPORTS), path
+
+
+def test_the_environments_are_in_step():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = [*project["dependencies"], *(each for extra in project["optional-dependencies"].values() for each in extra)]
+    conda = yaml.safe_load((ROOT / "environment.yml").read_text())
+    renamed = {"pypandoc-binary>=1.17": "pandoc>=3.9", "typst>=0.15": "typst-py>=0.15"}
+    tools = {f"python{project['requires-python']}", "pip", "hatchling", "editables"}
+    assert set(conda["dependencies"]) == {renamed.get(each, each) for each in wanted} | tools
+    assert conda["channels"] == ["conda-forge", "nodefaults"]
+    locked = re.findall(r"^([\w-]+)==", (ROOT / "requirements.txt").read_text(), flags=re.M)
+    assert {re.split("[<>=]", each)[0] for each in wanted} <= set(locked)
+
+
+def test_git_ignores_a_users_files():
+    if not (ROOT / ".git").exists():
+        pytest.skip("not a git checkout")
+    private = ["data/mine.csv", "data/examples/mine.csv", "data/a/b.yaml", "reports/mcnemar/report.html", "study/key.csv"]
+    finished = subprocess.run(["git", "check-ignore", *private, "reports/published/x.html"], cwd=ROOT, capture_output=True, text=True)
+    assert finished.stdout.split() == private
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_documentation_is_true(page, tmp_path):
+    """Links lead somewhere, and commands work. A block that starts with `# name` is saved under that name first."""
+    text = page.read_text(encoding="utf-8")
+    assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", text))
+    for name in ("data", "lib", "notebooks", "Makefile", "pyproject.toml", "requirements.txt"):
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
+    (tmp_path / ".venv").mkdir()
+    (tmp_path / ".venv/bin").symlink_to(os.path.dirname(SCREENEVAL))
+    (tmp_path / ".venv/.ready").touch()
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "CONDA"))}
+    environment["PATH"] = os.pathsep.join([os.path.dirname(SCREENEVAL), environment["PATH"]])
+    for language, block in re.findall(r"^```(sh|yaml|python)\n(.*?)^```", text, flags=re.M | re.S):
+        if language != "sh":
+            if named := re.match(r"# (\S+\.\w+)\n", block):
+                (tmp_path / named[1]).write_text(block, encoding="utf-8")
+            continue
+        for line in block.splitlines():
+            words = shlex.split(line, comments=True)
+            # Whole-project targets are slow or, like `make test`, are what is running now. Their recipes are only expanded.
+            whole = words[0] == "make" and not set(words) & set(REPORTS)
+            finished = subprocess.run(shlex.join([*words, "-n"]) if whole else line, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
+            assert finished.returncode == 0, f"{line}\n{finished.stderr}"
