@@ -67,7 +67,11 @@ class Built:
     @property
     def everything(self):
         """Every text file that the run wrote, joined."""
-        files = [path for path in self.folder.rglob("*") if path.suffix in (".html", ".ipynb", ".csv", ".json", ".svg", ".yaml")]
+        files = [
+            path
+            for path in self.folder.rglob("*")
+            if path.suffix in (".html", ".ipynb", ".csv", ".json", ".svg", ".yaml")
+        ]
         return "".join(path.read_text(encoding="utf-8") for path in files)
 
     def table(self, name):

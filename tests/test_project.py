@@ -51,7 +51,9 @@ def test_nbval_fails_when_a_digit_changes(stored, tmp_path):
     assert stored in source
     (tmp_path / "changed.ipynb").write_text(source.replace(stored, f"{stored[:-1]}9"), encoding="utf-8")
     shutil.copy(ROOT / "notebooks/conftest.py", tmp_path)
-    finished = subprocess.run([sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"], cwd=tmp_path, capture_output=True, text=True)
+    finished = subprocess.run(
+        [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"], cwd=tmp_path, capture_output=True, text=True
+    )
     assert "1 failed" in finished.stdout
 
 
@@ -70,7 +72,10 @@ def test_imports_run_one_way(package):
 
 def test_the_environments_are_in_step():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    wanted = [*project["dependencies"], *(each for extra in project["optional-dependencies"].values() for each in extra)]
+    wanted = [
+        *project["dependencies"],
+        *(each for extra in project["optional-dependencies"].values() for each in extra),
+    ]
     conda = yaml.safe_load((ROOT / "environment.yml").read_text())
     renamed = {"pypandoc-binary>=1.17": "pandoc>=3.9", "typst>=0.15": "typst-py>=0.15"}
     tools = {f"python{project['requires-python']}", "pip", "hatchling", "editables"}
@@ -83,8 +88,16 @@ def test_the_environments_are_in_step():
 def test_git_ignores_a_users_files():
     if not (ROOT / ".git").exists():
         pytest.skip("not a git checkout")
-    private = ["data/mine.csv", "data/examples/mine.csv", "data/a/b.yaml", "reports/mcnemar/report.html", "study/key.csv"]
-    finished = subprocess.run(["git", "check-ignore", *private, "reports/published/x.html"], cwd=ROOT, capture_output=True, text=True)
+    private = [
+        "data/mine.csv",
+        "data/examples/mine.csv",
+        "data/a/b.yaml",
+        "reports/mcnemar/report.html",
+        "study/key.csv",
+    ]
+    finished = subprocess.run(
+        ["git", "check-ignore", *private, "reports/published/x.html"], cwd=ROOT, capture_output=True, text=True
+    )
     assert finished.stdout.split() == private
 
 
@@ -109,5 +122,12 @@ def test_the_documentation_is_true(page, tmp_path):
             words = shlex.split(line, comments=True)
             # Whole-project targets are slow or, like `make test`, are what is running now. Their recipes are only expanded.
             whole = words[0] == "make" and not set(words) & set(REPORTS)
-            finished = subprocess.run(shlex.join([*words, "-n"]) if whole else line, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
+            finished = subprocess.run(
+                shlex.join([*words, "-n"]) if whole else line,
+                shell=True,
+                cwd=tmp_path,
+                env=environment,
+                capture_output=True,
+                text=True,
+            )
             assert finished.returncode == 0, f"{line}\n{finished.stderr}"

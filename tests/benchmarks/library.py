@@ -21,7 +21,10 @@ from screeneval.roc.simulation import design_grid, performance
 
 TWO_CLASSES = np.array([False, True])
 DELONG = 'ci.auc(roc(controls = x, cases = y, direction = "<", quiet = TRUE), method = "delong")'
-SEVEN_POINT = "x <- sample(7, n * 0.75, TRUE, c(32466, 6563, 2175, 976, 44, 11, 1)); y <- sample(7, n / 4, TRUE, c(122, 25, 49, 85, 25, 18, 10))"
+SEVEN_POINT = (
+    "x <- sample(7, n * 0.75, TRUE, c(32466, 6563, 2175, 976, 44, 11, 1)); y <- sample(7, n / 4, "
+    "TRUE, c(122, 25, 49, 85, 25, 18, 10))"
+)
 # Half the non-cancers come from the ordinary strata, and mice imputes those that would restore their 91.6%.
 IMPUTATION = f"""{SEVEN_POINT}; half <- length(x) / 2; extra <- round(half * 0.916 / 0.084) - half
 d <- data.frame(score = c(x, rep(NA, extra)), recalled = c(rep(0:1, each = half), rep(0, extra)))
@@ -34,7 +37,13 @@ def reading(folder):
     for text in (True, False):
         path = synthetic.trial(folder / "trial.csv", 1_000_000, text)
         ours = seconds(lambda path=path: estimate_cohort(*read_trial(path).tally()))
-        versus(f"Read and tabulate 1,000,000 rows of {'text' if text else 'numbers'}", ours, "`read_csv`", seconds(partial(pd.read_csv, path)), "0.33")
+        versus(
+            f"Read and tabulate 1,000,000 rows of {'text' if text else 'numbers'}",
+            ours,
+            "`read_csv`",
+            seconds(partial(pd.read_csv, path)),
+            "0.33",
+        )
     theirs = in_r(["exact2x2"], "x <- matrix(c(120, 20, 35, 0), 2)", "mcnemar.exact(x)", 200)
     versus("McNemar's exact test", seconds(partial(mcnemar, Pairs(120, 35, 20), "exact"), 200), "exact2x2", theirs, "2")
 
@@ -48,23 +57,39 @@ def sizes():
         bisection = f"""low <- 1; high <- 2 * ceiling(10.5 * {few + many} / {many - few}^2)
             while (high - low > 1) {{n <- (low + high) %/% 2
             if (powerPaired2x2(pb = {many}, pc = {few}, npairs = n)$power >= 0.9) high <- n else low <- n}}"""
-        versus(f"Exact size, {old} against {new}, prevalence {prevalence}", ours, "exact2x2", in_r(["exact2x2"], "", bisection), "200")
+        versus(
+            f"Exact size, {old} against {new}, prevalence {prevalence}",
+            ours,
+            "exact2x2",
+            in_r(["exact2x2"], "", bisection),
+            "200",
+        )
 
 
 def replicates():
     rng, stratum = np.random.default_rng(1), np.repeat([0, 1], [45000, 5000])
-    continuous = Population.from_counts(("a", "b"), TWO_CLASSES, tabulate(stratum, rng.normal(size=50000) + stratum, TWO_CLASSES))
+    continuous = Population.from_counts(
+        ("a", "b"), TWO_CLASSES, tabulate(stratum, rng.normal(size=50000) + stratum, TWO_CLASSES)
+    )
     seven_point = birads_population(*published_margins("medium"), 0.58).pooled(noncancers=False)
     for size in (200, 2000):
         loop = in_r(["pROC"], f"n <- {size}", f"{SEVEN_POINT}; {DELONG}", 1000)
         for cell in design_grid({"": seven_point}, [size], [0.5], 0.25):
-            ours, work = seconds(partial(performance, cell, 10_000), 9) / 10_000, f"A replicate of {cell.method}, N = {size:,}"
+            ours, work = (
+                seconds(partial(performance, cell, 10_000), 9) / 10_000,
+                f"A replicate of {cell.method}, N = {size:,}",
+            )
             if cell.method.endswith("MI"):
                 versus(work, ours, "mice and pROC", in_r(["pROC", "mice"], f"n <- {size}", IMPUTATION, 10), "1,000")
             else:
                 versus(work, ours, "pROC", loop, "400" if cell.method == "RS" else "200")
         ours = seconds(partial(performance, design_grid({"": continuous}, [size], [], 0.25)[0], 10_000)) / 10_000
-        loop = in_r(["pROC"], f"n <- {size}; a <- rnorm(45000); b <- rnorm(5000) + 1", f"x <- sample(a, n * 0.75, TRUE); y <- sample(b, n / 4, TRUE); {DELONG}", 1000)
+        loop = in_r(
+            ["pROC"],
+            f"n <- {size}; a <- rnorm(45000); b <- rnorm(5000) + 1",
+            f"x <- sample(a, n * 0.75, TRUE); y <- sample(b, n / 4, TRUE); {DELONG}",
+            1000,
+        )
         versus(f"A replicate of RS, continuous scores, N = {size:,}", ours, "pROC", loop, "25")
 
 

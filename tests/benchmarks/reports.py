@@ -30,8 +30,9 @@ def in_process(report, parameters):
     import nbformat
     from IPython.core.interactiveshell import InteractiveShell
     from IPython.utils.capture import capture_output
+    from traitlets.config import Config
 
-    shell = InteractiveShell.instance()
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
 
     def run():
         shell.reset()
@@ -50,12 +51,26 @@ def main(folder):
     header("Rerun, to HTML and PDF", "screeneval", "Peer, to HTML only", "Times faster", "Target")
     for report, parameters in [("mcnemar", {"margin": 0.8}), ("sample_size", {"prevalence": 0.005})]:
         mine = seconds(partial(call, *ours(report, folder / "out", parameters)))
-        versus(f"`{report}`", mine, "papermill, nbconvert", seconds(partial(stock, report, folder, *flags(parameters))), "2.5")
+        versus(
+            f"`{report}`",
+            mine,
+            "papermill, nbconvert",
+            seconds(partial(stock, report, folder, *flags(parameters))),
+            "2.5",
+        )
     studies = [folder / f"study{number}.yaml" for number in range(20)]
     for number, study in enumerate(studies):
-        study.write_text(f"diseased: [{30 + number}, {9 + 2 * number}, 11]\nnondiseased: [200, {90 + number}, 130]\nscreened: 9000\n")
+        study.write_text(
+            f"diseased: [{30 + number}, {9 + 2 * number}, 11]\nnondiseased: [200, {90 + number}, 130]\nscreened: 9000\n"
+        )
     mine = seconds(partial(call, BIN / "screeneval", "run", "mcnemar", *studies, "--out", folder / "batch"), 1)
-    versus("A batch of 20", mine, "the same in a loop", seconds(lambda: [stock("mcnemar", folder, "-f", study) for study in studies], 1), "5")
+    versus(
+        "A batch of 20",
+        mine,
+        "the same in a loop",
+        seconds(lambda: [stock("mcnemar", folder, "-f", study) for study in studies], 1),
+        "5",
+    )
 
     registry = synthetic.registry(folder / "registry.csv", 500_000)
     work = [
@@ -65,7 +80,11 @@ def main(folder):
         ("sample_size", "non-inferiority, 3,000 cancers", LARGE_TRIAL),
         ("srs_simulation", "one size and share", {"sizes": 300, "shares": 0.4}),
         ("srs_simulation", "the paper's grid", {}),
-        ("srs_simulation", "500,000 continuous ratings, one size and share", {"data": registry, "sizes": 300, "shares": 0.4}),
+        (
+            "srs_simulation",
+            "500,000 continuous ratings, one size and share",
+            {"data": registry, "sizes": 300, "shares": 0.4},
+        ),
         ("case_set", "the example", {}),
         ("case_set", "500,000 examinations", {"data": registry, "size": 1000, "readers": 20}),
         ("reader_roc", "the example", {}),

@@ -7,11 +7,27 @@ from timing import footprint, header, row, shown
 
 def main(folder):
     work = [
-        ("mcnemar", "100,000 rows", lambda k: {"data": synthetic.trial(folder / "a.csv", 100_000 * k), "subgroup": "site"}),
-        ("sample_size", "3,000 cancers, non-inferiority", lambda k: LARGE_TRIAL | {"margin": round(1 - 0.03 / k**0.5, 4)}),
+        (
+            "mcnemar",
+            "100,000 rows",
+            lambda k: {"data": synthetic.trial(folder / "a.csv", 100_000 * k), "subgroup": "site"},
+        ),
+        (
+            "sample_size",
+            "3,000 cancers, non-inferiority",
+            lambda k: LARGE_TRIAL | {"margin": round(1 - 0.03 / k**0.5, 4)},
+        ),
         ("srs_simulation", "10,000 replicates", lambda k: {"replicates": 10_000 * k}),
-        ("case_set", "200,000 examinations", lambda k: {"data": synthetic.registry(folder / "a.csv", 200_000 * k), "size": 400}),
-        ("reader_roc", "100,000 ratings by 10 readers", lambda k: {"data": synthetic.ratings(folder / "a.csv", 5000 * k, 10)}),
+        (
+            "case_set",
+            "200,000 examinations",
+            lambda k: {"data": synthetic.registry(folder / "a.csv", 200_000 * k), "size": 400},
+        ),
+        (
+            "reader_roc",
+            "100,000 ratings by 10 readers",
+            lambda k: {"data": synthetic.ratings(folder / "a.csv", 5000 * k, 10)},
+        ),
     ]
     header("Report", "Usual size", "Time", "Peak memory", "Time at ten times", "Peak memory at ten times")
     for report, size, parameters in work:

@@ -26,8 +26,15 @@ def registry(path, rows):
     rng = np.random.default_rng(rows)
     cancer = rng.random(rows) < 0.01
     rating = rng.normal(size=rows) + 1.5 * cancer
-    columns = {"id": np.arange(rows), "person": rng.integers(rows, size=rows), "disease": cancer.astype(int), "rating": rating.round(6)}
-    pd.DataFrame(columns | {"stratum": np.digitize(rating + rng.normal(size=rows), [0.5, 1.8])}).to_csv(path, index=False)
+    columns = {
+        "id": np.arange(rows),
+        "person": rng.integers(rows, size=rows),
+        "disease": cancer.astype(int),
+        "rating": rating.round(6),
+    }
+    pd.DataFrame(columns | {"stratum": np.digitize(rating + rng.normal(size=rows), [0.5, 1.8])}).to_csv(
+        path, index=False
+    )
     return path
 
 
@@ -35,6 +42,10 @@ def ratings(path, cases, readers, modalities=2):
     rng = np.random.default_rng(cases)
     cancer = rng.random(cases) < 0.4
     looks = rng.normal(size=cases) + 1.5 * cancer
-    rows = pd.MultiIndex.from_product([range(modalities), range(readers), range(cases)], names=["modality", "reader", "case"]).to_frame()
-    rows.assign(disease=cancer[rows["case"]].astype(int), rating=(looks[rows["case"]] + rng.normal(size=len(rows))).round(6)).to_csv(path, index=False)
+    rows = pd.MultiIndex.from_product(
+        [range(modalities), range(readers), range(cases)], names=["modality", "reader", "case"]
+    ).to_frame()
+    rows.assign(
+        disease=cancer[rows["case"]].astype(int), rating=(looks[rows["case"]] + rng.normal(size=len(rows))).round(6)
+    ).to_csv(path, index=False)
     return path

@@ -42,7 +42,9 @@ def in_r(packages, setup, work, repeats=1):
     loading = "".join(f"suppressMessages(library({name}));" for name in packages)
     for rscript in filter(None, [*os.environ.get("RSCRIPT", "").split(":"), shutil.which("Rscript")]):
         if subprocess.run([rscript, "-e", loading], capture_output=True).returncode == 0:
-            script = f"{loading} set.seed(1)\n{setup}\ncat(system.time(for (i in 1:{repeats}) {{{work}}})[3] / {repeats})"
+            script = (
+                f"{loading} set.seed(1)\n{setup}\ncat(system.time(for (i in 1:{repeats}) {{{work}}})[3] / {repeats})"
+            )
             return float(subprocess.run([rscript, "-e", script], capture_output=True, check=True).stdout)
     return None
 
@@ -65,4 +67,10 @@ def header(*cells):
 
 
 def versus(work, ours, peer, theirs, target):
-    row(work, shown(ours), f"{peer}: {shown(theirs)}", "" if theirs is None else f"{theirs / ours:,.{0 if theirs > 20 * ours else 2}f}", target)
+    row(
+        work,
+        shown(ours),
+        f"{peer}: {shown(theirs)}",
+        "" if theirs is None else f"{theirs / ours:,.{0 if theirs > 20 * ours else 2}f}",
+        target,
+    )

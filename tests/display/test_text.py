@@ -19,9 +19,13 @@ AWKWARD = ["<b>A&B</b> $x$ #1 @ref *z* | _u", "=1+1", "_Łódź -- 'a' \"b\" \\n
 def test_a_label_comes_out_as_typed(label, write, tmp_path):
     if label == "乳腺" and not any("CJK" in path for path in font_manager.findSystemFonts()):
         pytest.skip("no Chinese font is installed")
-    rows = pd.DataFrame({"new": [1, 1, 0, 1], "old": [1, 0, 1, 1], "disease": [1, 1, 0, 1], "site": [label, label, label, "b"]})
+    rows = pd.DataFrame(
+        {"new": [1, 1, 0, 1], "old": [1, 0, 1, 1], "disease": [1, 1, 0, 1], "site": [label, label, label, "b"]}
+    )
     data = write(rows.to_csv(index=False), label.replace("/", "") + ".csv")
-    built = build("mcnemar", tmp_path / "out", "--to", "html,pdf,docx", data=data, subgroup="site", title=label, new_label=label)
+    built = build(
+        "mcnemar", tmp_path / "out", "--to", "html,pdf,docx", data=data, subgroup="site", title=label, new_label=label
+    )
     word = zipfile.ZipFile(built.folder / "report.docx")
     document = ElementTree.fromstring(word.read("word/document.xml"))
     for text in (built.text, built.pdf_text, "".join(document.itertext())):

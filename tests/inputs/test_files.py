@@ -18,7 +18,11 @@ def result(path):
     return trial.tally()[0].tolist(), [name.lower() for name in trial.subgroups], trial.tally(subgroup=0)[0].tolist()
 
 
-EXPECTED = ([[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1]], ["malmö", "åre"], [[1, 0, 0], [0, 1, 0], [0, 0, 0], [0, 0, 0]])
+EXPECTED = (
+    [[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1]],
+    ["malmö", "åre"],
+    [[1, 0, 0], [0, 1, 0], [0, 0, 0], [0, 0, 0]],
+)
 SAVED = {
     "clean": CLEAN,
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(";1", ";1,0"),
@@ -62,7 +66,11 @@ def test_two_sheets_of_data_are_ambiguous(tmp_path):
 
 @pytest.mark.parametrize(("suffix", "save"), [("dta", pyreadstat.write_dta), ("sav", pyreadstat.write_sav)])
 def test_stata_and_spss_are_read_by_their_labels(tmp_path, suffix, save):
-    save(FRAME.assign(new=2 - FRAME["new"]), str(tmp_path / f"t.{suffix}"), variable_value_labels={"new": {1: "yes", 2: "no"}})
+    save(
+        FRAME.assign(new=2 - FRAME["new"]),
+        str(tmp_path / f"t.{suffix}"),
+        variable_value_labels={"new": {1: "yes", 2: "no"}},
+    )
     assert result(tmp_path / f"t.{suffix}") == EXPECTED
 
 
@@ -101,7 +109,14 @@ def test_too_many_rows_are_refused(write, monkeypatch):
 
 @pytest.mark.parametrize(
     ("cells", "expected"),
-    [("1,234;0,5;2", [1.234, 0.5, 2]), ("1.5; 2 ;−3", [1.5, 2, -3]), ("1,234;2;3", "thousands"), ("0,5;1.5", "has a point"), ("1;inf", "row 3"), ("1;nan", "row 3")],
+    [
+        ("1,234;0,5;2", [1.234, 0.5, 2]),
+        ("1.5; 2 ;−3", [1.5, 2, -3]),
+        ("1,234;2;3", "thousands"),
+        ("0,5;1.5", "has a point"),
+        ("1;inf", "row 3"),
+        ("1;nan", "row 3"),
+    ],
 )
 def test_numbers(write, cells, expected):
     table = read_table(write("x;y\n" + "".join(f"{cell};a\n" for cell in cells.split(";"))), ["x", "y"])

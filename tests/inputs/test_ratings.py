@@ -9,13 +9,16 @@ from screeneval.inputs.strata import cases_on_hand
 
 # Format 1 of the key, as issued. Users keep such files for years, so this text must never be edited.
 KEY = "case,id,disease,stratum,population,readers,modalities\n" + "".join(
-    f'KXTB-{n},00{n},{n // 5},\'=a,{30 if n > 4 else 900},"[""Ann"", ""Bo"", ""Cy""]","[""Modality 1""]"\n' for n in range(1, 9)
+    f'KXTB-{n},00{n},{n // 5},\'=a,{30 if n > 4 else 900},"[""Ann"", ""Bo"", ""Cy""]","[""Modality 1""]"\n'
+    for n in range(1, 9)
 )
 LONG = "case,disease,stratum,rating\n" + "".join(f"{n},{n // 4},{'ab'[n % 2]},{n}\n" for n in range(8))
 
 
 def worklist(reader, rows):
-    return "reader,session,order,case,modality,rating\n" + "".join(f"{reader},1,1,{case},Modality 1,{rating}\n" for case, rating in rows)
+    return "reader,session,order,case,modality,rating\n" + "".join(
+        f"{reader},1,1,{case},Modality 1,{rating}\n" for case, rating in rows
+    )
 
 
 def test_every_row_is_accounted_for(write):

@@ -28,7 +28,11 @@ def test_the_suggested_codes_settle_it(write):
     path = write(HEADER + "1,0,1,3\n2,0,1,4\n")
     with pytest.raises(InputError) as caught:
         read_trial(path)
-    lines = str(caught.value)[str(caught.value).index("codes:\n") :].replace("positive: []", "positive: [2]").replace("negative: []", "negative: [1]")
+    lines = (
+        str(caught.value)[str(caught.value).index("codes:\n") :]
+        .replace("positive: []", "positive: [2]")
+        .replace("negative: []", "negative: [1]")
+    )
     codes = convert(load_yaml(lines, "")["codes"], Codes, "codes")
     assert read_trial(path, codes=codes).tally()[0][:, 0].tolist() == [0, 4, 0, 3]
 
@@ -36,7 +40,13 @@ def test_the_suggested_codes_settle_it(write):
 def test_strategies_indeterminate_and_missing_results(write):
     path = write("a,b,c,disease\n1,,0,1\n0,?,0,0\n0,,0,\n0,0,1,1\n0,0,0,\n\n")
     trial = read_trial(path, ["a", "b"], ["a", "c"], codes={"B": {"indeterminate": ["?"]}})
-    assert (trial.excluded, trial.indeterminate, trial.blank_rows, trial.screened, trial.containing) == (1, 1, 1, 4, None)
+    assert (trial.excluded, trial.indeterminate, trial.blank_rows, trial.screened, trial.containing) == (
+        1,
+        1,
+        1,
+        4,
+        None,
+    )
     assert trial.tally("positive")[0].sum(axis=1).tolist() == [1, 1, 1, 1]
     assert trial.tally("negative")[0].sum(axis=1).tolist() == [1, 0, 1, 2]
     assert read_trial(path, ["a", "c"], ["a"]).containing == "new"

@@ -12,20 +12,31 @@ def test_the_default_reproduces_the_paper(defaults):
     assert round(built.results["mcnemar_diseased"]["statistic"], 3) == 0.089
     assert round(built.results["mcnemar_nondiseased"]["statistic"], 1) == 9.6
     assert built.results["true_positive_ratio"]["value"] == pytest.approx(31 / 34)
-    assert all(words in built.text for words in ("This is the example", "unknown", "50.4", "does not show that the tests are equivalent"))
+    assert all(
+        words in built.text
+        for words in ("This is the example", "unknown", "50.4", "does not show that the tests are equivalent")
+    )
     assert not [key for key in built.results if key.startswith(("sensitivity", "specificity", "npv"))]
 
 
 def test_a_users_run_borrows_nothing(tmp_path):
     built = build("mcnemar", tmp_path, diseased="5,9,2")
-    assert not re.search(r"HIP|Health Insurance|mammography|physical exam", re.sub(r"base64,[\w+/=]+", "", built.everything))
+    assert not re.search(
+        r"HIP|Health Insurance|mammography|physical exam", re.sub(r"base64,[\w+/=]+", "", built.everything)
+    )
     assert set(built.results) == {"mcnemar_diseased", "true_positive_ratio"}
 
 
 def test_every_reference_table_gets_a_worded_result(tmp_path, write):
     studies = []
     for row in reference("paired_tables").to_numpy().tolist():
-        study = {"diseased": row[1:4], "nondiseased": row[4:7], "screened": row[7], "alpha": round(1 - row[8], 2), "margin": 0.9}
+        study = {
+            "diseased": row[1:4],
+            "nondiseased": row[4:7],
+            "screened": row[7],
+            "alpha": round(1 - row[8], 2),
+            "margin": 0.9,
+        }
         studies.append(write(yaml.safe_dump(study), f"{row[0]}.yaml"))
     finished = run("mcnemar", tmp_path / "out", *studies, "--to", "html")
     assert (finished.returncode, finished.stderr) == (0, "")
@@ -55,12 +66,22 @@ def test_an_export_is_analysed_and_nobody_in_it_is_shown(tmp_path):
     by_pattern = rows.groupby([first | (rows["ai"] != "clear"), first | rows["reader_2"].isin([0, 4, 5])])["cancer"]
     cancers = by_pattern.mean() * by_pattern.size()
     assert built.results["true_positive_ratio"]["value"] == pytest.approx(cancers[True].sum() / cancers[:, True].sum())
-    assert all(name in built.text for name in ("Synthetic", "Indeterminate results", "Subgroups", "Verified only", "sandwich"))
+    assert all(
+        name in built.text for name in ("Synthetic", "Indeterminate results", "Subgroups", "Verified only", "sandwich")
+    )
     assert not re.search(r"SYN\d{5}", built.everything)
 
 
 def test_a_strategy_that_contains_the_other(tmp_path):
-    built = build("mcnemar", tmp_path, EXAMPLES / "synthetic_trial.yaml", "--to", "html", new="reader_1,reader_2,ai", new_label="three")
+    built = build(
+        "mcnemar",
+        tmp_path,
+        EXAMPLES / "synthetic_trial.yaml",
+        "--to",
+        "html",
+        new="reader_1,reader_2,ai",
+        new_label="three",
+    )
     assert "By design, three cannot find fewer cancers" in built.text
     assert "extra false recalls" in built.text
 

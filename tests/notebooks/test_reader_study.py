@@ -21,7 +21,9 @@ def registry(tmp_path_factory):
     disease = (rng.random(60000) < 0.05).astype(int)
     looks = rng.normal(size=60000) + 1.8 * disease
     stratum = np.where(looks + 0.5 * rng.normal(size=60000) > 1.4, "flagged", "cleared")
-    rows = pd.DataFrame({"id": [f"REG{n:06}" for n in range(60000)], "disease": disease, "stratum": stratum, "looks": looks})
+    rows = pd.DataFrame(
+        {"id": [f"REG{n:06}" for n in range(60000)], "disease": disease, "stratum": stratum, "looks": looks}
+    )
     rows.to_csv(path, index=False)
     return path, rows
 
@@ -59,14 +61,21 @@ def test_round_trip(registry, groups, tmp_path):
 def test_an_issued_key_is_safe(registry, tmp_path):
     (path, rows), issued = registry, tmp_path / "out" / "issued"
     first = build("case_set", tmp_path / "out", "--to", "html", data=path, size=100, issue_to=issued)
-    assert first.results["allocation"] == {"non-cancer/cleared": 45, "non-cancer/flagged": 5, "cancer/cleared": 18, "cancer/flagged": 32}
+    assert first.results["allocation"] == {
+        "non-cancer/cleared": 45,
+        "non-cancer/flagged": 5,
+        "cancer/cleared": 18,
+        "cancer/flagged": 32,
+    }
     next((issued / "worklists").iterdir()).write_text("filled in")
     before = snapshot(issued)
     rows.sample(frac=1, random_state=1).to_csv(tmp_path / "shuffled.csv", index=False)
     build("case_set", tmp_path / "out", "--to", "html", data=tmp_path / "shuffled.csv", size=100, issue_to=issued)
     rows[100:].to_csv(tmp_path / "refreshed.csv", index=False)
     for change in ({"seed": 2}, {"readers": 2}, {"data": tmp_path / "refreshed.csv"}):
-        assert "another draw" in refusal("case_set", tmp_path / "out", **{"data": path, "size": 100, "issue_to": issued} | change)
+        assert "another draw" in refusal(
+            "case_set", tmp_path / "out", **{"data": path, "size": 100, "issue_to": issued} | change
+        )
     subprocess.run([SCREENEVAL, "clean", tmp_path], check=True)
     assert snapshot(issued) == before
     (issued / "key.csv").unlink()
@@ -75,7 +84,9 @@ def test_an_issued_key_is_safe(registry, tmp_path):
 
 def test_a_pilot_gives_the_best_allocation_for_a_target(registry, tmp_path):
     path, rows = registry
-    rows.groupby(["disease", "stratum"]).head(60).rename(columns={"looks": "rating"}).to_csv(tmp_path / "pilot.csv", index=False)
+    rows.groupby(["disease", "stratum"]).head(60).rename(columns={"looks": "rating"}).to_csv(
+        tmp_path / "pilot.csv", index=False
+    )
     built = build("case_set", tmp_path / "out", data=path, pilot=tmp_path / "pilot.csv", target_se=0.01)
     assert 0.0099 < built.results["expected_se"] <= 0.01
     assert "Neyman" in built.text
@@ -88,8 +99,12 @@ def test_the_example_is_issued_as_it_was(tmp_path):
 
 
 def test_one_reader_with_population_counts(tmp_path):
-    built = build("reader_roc", tmp_path, data=REFERENCE / "strat_ordinal.csv", population=REFERENCE / "strat_ordinal_strata.csv")
-    assert (built.results["auc"]["value"], built.results["auc"]["se"]) == pytest.approx((0.7550461718628, 0.0290312211462), abs=1e-9)
+    built = build(
+        "reader_roc", tmp_path, data=REFERENCE / "strat_ordinal.csv", population=REFERENCE / "strat_ordinal_strata.csv"
+    )
+    assert (built.results["auc"]["value"], built.results["auc"]["se"]) == pytest.approx(
+        (0.7550461718628, 0.0290312211462), abs=1e-9
+    )
     assert "raw AUC of the case set is 0.640" in built.text
 
 
@@ -102,4 +117,6 @@ def test_a_reversed_scale_is_reported_as_it_is(tmp_path):
 def test_the_report_matches_mrmcaov(tmp_path):
     results = build("reader_roc", tmp_path, data=outside("vandyke"), reference_modality=2).results
     assert results["auc[1]"]["low"] == pytest.approx(0.8253460774456577, abs=1e-9)
-    assert (results["auc_difference"]["value"], results["auc_difference"]["p"]) == pytest.approx((-0.043800322061, 0.051233030825), abs=1e-9)
+    assert (results["auc_difference"]["value"], results["auc_difference"]["p"]) == pytest.approx(
+        (-0.043800322061, 0.051233030825), abs=1e-9
+    )

@@ -10,7 +10,9 @@ def test_the_default_reproduces_the_paper(defaults):
 
 
 def test_a_programmes_own_figures_inherit_nothing(tmp_path):
-    built = build("sample_size", tmp_path, detection_rate=0.0045, ratio=1, missed_by_new="5%", margin=0.9, planned=21034)
+    built = build(
+        "sample_size", tmp_path, detection_rate=0.0045, ratio=1, missed_by_new="5%", margin=0.9, planned=21034
+    )
     assert (built.results["screened"], built.results["paper_cases"]) == (27530, None)
     assert 0.75 < built.results["planned_power"] < 0.85
     assert "loss of 0.45 cancers per 1,000" in built.text
@@ -22,7 +24,9 @@ def test_false_positives_can_decide_the_size(tmp_path):
     results = built.results
     assert results["screened"] == pytest.approx(3404 / 0.8, rel=0.002)
     assert results["false_positive_screened"] == pytest.approx(77719 / 0.9 / 0.8, rel=0.002)
-    assert results["work_ups"] == pytest.approx(results["overall_screened"] * 0.8 * (0.1 * 0.981 + 0.9 * (1 - 0.9 * 0.895)))
+    assert results["work_ups"] == pytest.approx(
+        results["overall_screened"] * 0.8 * (0.1 * 0.981 + 0.9 * (1 - 0.9 * 0.895))
+    )
     assert "The false positives decide the size" in built.text
 
 

@@ -20,7 +20,9 @@ def test_the_default_covers_the_papers_grid(defaults):
 
 
 def test_a_smaller_grid_gives_the_same_cells(defaults, tmp_path):
-    cells = build("srs_simulation", tmp_path, "--to", "html", sizes=400, shares=0.2, correlations="high", available=150).table("performance")
+    cells = build(
+        "srs_simulation", tmp_path, "--to", "html", sizes=400, shares=0.2, correlations="high", available=150
+    ).table("performance")
     assert len(cells.merge(defaults["srs_simulation"].table("performance"))) == len(cells) == 5
 
 

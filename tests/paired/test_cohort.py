@@ -82,7 +82,12 @@ def test_accuracy_needs_complete_verification():
     with pytest.raises(InputError, match="cannot be estimated"):
         compare_accuracy(estimate_cohort(FULL), "sensitivity")
     cohort = estimate_cohort(FULL, complete=True)
-    for measure, hits, total in [("sensitivity", 65, 85), ("specificity", 2030, 2180), ("ppv", 65, 215), ("npv", 2030, 2050)]:
+    for measure, hits, total in [
+        ("sensitivity", 65, 85),
+        ("specificity", 2030, 2180),
+        ("ppv", 65, 215),
+        ("npv", 2030, 2050),
+    ]:
         ours, wilson = compare_accuracy(cohort, measure)[0], stats.binomtest(hits, total).proportion_ci(method="wilson")
         assert (ours.value, ours.low, ours.high) == pytest.approx((hits / total, wilson.low, wilson.high))
 
@@ -99,7 +104,9 @@ def test_delta_method_matches_resampling(measure):
 def test_fieller_limits_solve_their_equation():
     cost = trade_off(estimate_cohort(FULL))
     assert cost.value == pytest.approx(60 / 17)
-    assert [abs(60 - 17 * limit) / sqrt(120 + 33 * limit**2) for limit in (cost.low, cost.high)] == pytest.approx([1.959964] * 2)
+    assert [abs(60 - 17 * limit) / sqrt(120 + 33 * limit**2) for limit in (cost.low, cost.high)] == pytest.approx(
+        [1.959964] * 2
+    )
 
 
 def test_the_trade_off_is_unbounded_or_undefined_when_it_must_be():

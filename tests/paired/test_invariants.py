@@ -26,7 +26,11 @@ def test_swapping_the_tests_keeps_the_p_value(pairs, test):
 
 @given(tables, levels)
 def test_the_intervals_and_the_plain_test_agree(pairs, alpha):
-    ratio, change, rejected = score_ratio(pairs, alpha), tango(pairs, pairs.either + 50, alpha), mcnemar(pairs, "plain").p < alpha
+    ratio, change, rejected = (
+        score_ratio(pairs, alpha),
+        tango(pairs, pairs.either + 50, alpha),
+        mcnemar(pairs, "plain").p < alpha,
+    )
     assert (ratio.low > 1 or ratio.high < 1) == rejected
     assert (change.low > 0 or change.high < 0) == rejected
 

@@ -54,7 +54,9 @@ def test_the_papers_example(correlation, power, cases, assured, screened):
     assert exact_size(replace(design, case_rate=0.1), 0.9) == screened
 
 
-@pytest.mark.parametrize(("rate", "missed", "formula", "screened"), [(0.0045, 0.05, 21034, 27530), (0.008, 0.03, 7099, 11544)])
+@pytest.mark.parametrize(
+    ("rate", "missed", "formula", "screened"), [(0.0045, 0.05, 21034, 27530), (0.008, 0.03, 7099, 11544)]
+)
 def test_noninferiority_sizes(rate, missed, formula, screened):
     design = Design(*Detection(rate, 1, missed).cases(), margin=0.9)
     assert round(formulas.log_ratio_cases(design, 0.9) / design.case_rate) == formula
@@ -66,13 +68,19 @@ def test_specificity_can_need_many_people():
 
 
 @pytest.mark.parametrize(
-    "analysis", [{"test": test} for test in VARIANTS] + [{"margin": 0.5}, {"margin": 0.8}, {"margin": 0.95, "alpha": 0.3}], ids=str
+    "analysis",
+    [{"test": test} for test in VARIANTS] + [{"margin": 0.5}, {"margin": 0.8}, {"margin": 0.95, "alpha": 0.3}],
+    ids=str,
 )
 def test_power_matches_brute_force(analysis):
     design, people = Design(Pairs(0.5, 0.3, 0.1), 0.8, **analysis), 24
-    tables = np.array([(*cells, people - sum(cells)) for cells in product(range(people + 1), repeat=3) if sum(cells) <= people])
+    tables = np.array(
+        [(*cells, people - sum(cells)) for cells in product(range(people + 1), repeat=3) if sum(cells) <= people]
+    )
     rejected = [rejects(design, Pairs(*table[:3])) for table in tables]
-    assert exact_power(design, people) == pytest.approx(stats.multinomial.pmf(tables, people, [0.4, 0.24, 0.08, 0.28]) @ rejected, abs=1e-9)
+    assert exact_power(design, people) == pytest.approx(
+        stats.multinomial.pmf(tables, people, [0.4, 0.24, 0.08, 0.28]) @ rejected, abs=1e-9
+    )
 
 
 @settings(max_examples=40)
@@ -120,7 +128,9 @@ def test_simulated_trials_have_the_promised_power(assumed, analysis, power, atte
     promised, error = exact_power(design, size), 3 * sqrt(power * (1 - power) / trials)
 
     def found(tallies):
-        return np.mean([rejects(design, estimate_cohort(each, unverified="at_random").effective(DISEASED)) for each in tallies])
+        return np.mean(
+            [rejects(design, estimate_cohort(each, unverified="at_random").effective(DISEASED)) for each in tallies]
+        )
 
     assert found(tallies * [1, 1, 0]) == pytest.approx(promised, abs=error)
     if attendance < 1:  # the promise counts verified cases only, and correcting for the others wins a little back

@@ -23,7 +23,11 @@ def our_values(table):
         score, wald, margin = score_ratio(pairs, alpha), wald_ratio(pairs, alpha), noninferiority(pairs, 0.9)
         own = {"ratio": score.value, "score_z_at_0.9": margin.statistic, "score_p_above_0.9": margin.p}
         own["ratio_se_log"] = log(wald.high / wald.low) / (2 * critical_z(alpha))
-        for name, estimate in (("score", score), ("wald", wald), ("difference", difference(cohort, outcome, alpha=alpha))):
+        for name, estimate in (
+            ("score", score),
+            ("wald", wald),
+            ("difference", difference(cohort, outcome, alpha=alpha)),
+        ):
             own |= {f"{name}_low": estimate.low, f"{name}_high": estimate.high}
         for test in VARIANTS:
             own |= {f"{test}_p": mcnemar(pairs, test).p, f"{test}_statistic": mcnemar(pairs, test).statistic}

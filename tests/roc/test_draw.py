@@ -10,14 +10,19 @@ from screeneval.roc.plan import Plan
 
 IDS, STRATUM = np.array([f"E{number}" for number in range(600)], dtype=object), np.arange(600) % 3
 ALLOCATION, SIZES = np.array([40, 20, 60]), np.array([9000, 800, 90])
-EXPECTED = assumed_population(tuple("abc"), np.array([False, False, True]), SIZES, binormal_ratings(0.8, 1), np.arange(3), 0.6)
+EXPECTED = assumed_population(
+    tuple("abc"), np.array([False, False, True]), SIZES, binormal_ratings(0.8, 1), np.arange(3), 0.6
+)
 
 
 def test_the_draw_does_not_depend_on_the_order_of_rows():
     order = np.random.default_rng(1).permutation(600)
     assert draw_cases(IDS, STRATUM, ALLOCATION, 5).equals(draw_cases(IDS[order], STRATUM[order], ALLOCATION, 5))
     person = np.arange(600) // 4
-    first, second = (set(IDS[rows][one_per_person(IDS[rows], person[rows], STRATUM[rows] == 2, 5)]) for rows in (np.arange(600), order))
+    first, second = (
+        set(IDS[rows][one_per_person(IDS[rows], person[rows], STRATUM[rows] == 2, 5)])
+        for rows in (np.arange(600), order)
+    )
     assert first == second
     assert len(first) == 150
 
@@ -50,7 +55,9 @@ def test_dealing_is_balanced(groups):
     assert readings.groupby(["reader", "session"])["case"].agg(tuple).nunique() == 8
 
 
-@pytest.mark.parametrize("options", [{}, {"best": True}, {"cancer_share": 0.3}, {"best": True, "cancer_share": 0.4}, {"groups": 2}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"best": True}, {"cancer_share": 0.3}, {"best": True, "cancer_share": 0.4}, {"groups": 2}], ids=str
+)
 def test_the_target_is_met_by_the_smallest_set(options):
     plan = Plan(EXPECTED, SIZES, **options)
     allocation = plan.for_precision(0.042)
@@ -62,6 +69,9 @@ def test_the_target_is_met_by_the_smallest_set(options):
 
 def test_no_more_cases_are_asked_for_than_there_are():
     assert Plan(EXPECTED, SIZES).of_size(1000)[2] == Plan(EXPECTED, SIZES, best=True).of_size(1000)[2] == 90
-    for ask in (Plan(EXPECTED, SIZES, cancer_share=0.5).of_size, lambda size: Plan(EXPECTED, SIZES).as_given(np.array([10, 10, size]))):
+    for ask in (
+        Plan(EXPECTED, SIZES, cancer_share=0.5).of_size,
+        lambda size: Plan(EXPECTED, SIZES).as_given(np.array([10, 10, size])),
+    ):
         with pytest.raises(InputError, match="90"):
             ask(1000)

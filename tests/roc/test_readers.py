@@ -14,7 +14,12 @@ def reading(rng, case=slice(None)):
 
 def test_the_variance_is_the_stratified_jackknifes():
     whole = reading(np.random.default_rng(1), slice(0, None, 3))
-    left_out = np.array([Reading(CASES, np.delete(whole.case, at), np.delete(whole.rating, at)).auc().value for at in range(len(whole.case))])
+    left_out = np.array(
+        [
+            Reading(CASES, np.delete(whole.case, at), np.delete(whole.rating, at)).auc().value
+            for at in range(len(whole.case))
+        ]
+    )
     jackknife = sum(left_out[whole.stratum == each].var() * (size - 1) for each, size in enumerate(whole.sizes))
     assert reader_mean([whole.auc()]).se ** 2 == pytest.approx(jackknife)
 

@@ -67,11 +67,17 @@ def test_paired_curves_agree_with_proc(dataset, subset, tmp_path):
 def test_the_weighted_auc_agrees_with_survey_and_scikit_learn():
     reading = readings(REFERENCE / "strat_ordinal.csv", population=REFERENCE / "strat_ordinal_strata.csv")[""]["Reader"]
     cases, estimate = reading.cases, reader_mean([reading.auc()])
-    auc, variance = weighted_auc(tabulate(reading.stratum, reading.rating, cases.diseased), cases.diseased, cases.weights)
+    auc, variance = weighted_auc(
+        tabulate(reading.stratum, reading.rating, cases.diseased), cases.diseased, cases.weights
+    )
     for value, se in ((estimate.value, estimate.se), (auc, sqrt(variance))):
-        assert {"weighted_auc": value, "jkn_se": se} == pytest.approx(EXPECTED["strat_ordinal", "rating;nofpc"], abs=1e-9)
+        assert {"weighted_auc": value, "jkn_se": se} == pytest.approx(
+            EXPECTED["strat_ordinal", "rating;nofpc"], abs=1e-9
+        )
     partial = mcclish(left_end(*reading.distributions(), 0.8)[0])
-    assert {"weighted_auc": auc, "weighted_pauc_fpf_0_0.2_mcclish": partial} == pytest.approx(EXPECTED["strat_ordinal", "rating"], abs=1e-9)
+    assert {"weighted_auc": auc, "weighted_pauc_fpf_0_0.2_mcclish": partial} == pytest.approx(
+        EXPECTED["strat_ordinal", "rating"], abs=1e-9
+    )
     # No report applies a finite-population correction, but each stratum's part of the variance must be right.
     unsampled = 1 - reading.sizes / np.array([3546, 30232, 8538, 334])
     corrected = sqrt(reading.auc().deviations ** 2 @ unsampled[cases.stratum])
@@ -116,4 +122,6 @@ def test_continuous_ratings_agree_with_mann_whitney():
     rating = (rng.normal(size=5000) + cancer).round(3)
     reading = Reading(Cases(cancer.astype(int), np.array([False, True]), np.ones(2)), np.arange(5000), rating)
     pairs = cancer.sum() * (~cancer).sum()
-    assert reading.auc().value == pytest.approx(stats.mannwhitneyu(rating[cancer], rating[~cancer]).statistic / pairs, abs=1e-12)
+    assert reading.auc().value == pytest.approx(
+        stats.mannwhitneyu(rating[cancer], rating[~cancer]).statistic / pairs, abs=1e-12
+    )

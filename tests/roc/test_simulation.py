@@ -11,7 +11,13 @@ from scipy import stats
 
 from screeneval.errors import InputError
 from screeneval.inputs.pilot import published_margins
-from screeneval.roc.allocation import apportion, best_allocation, equivalent_size, random_sampling_variance, surviving_efficiency
+from screeneval.roc.allocation import (
+    apportion,
+    best_allocation,
+    equivalent_size,
+    random_sampling_variance,
+    surviving_efficiency,
+)
 from screeneval.roc.claims import bias_claim, gain_claim
 from screeneval.roc.curves import left_end
 from screeneval.roc.models import binormal_population, birads_population, copula_table
@@ -19,7 +25,10 @@ from screeneval.roc.population import Population, tabulate
 from screeneval.roc.sampling import draw_samples
 from screeneval.roc.simulation import Cell, design_grid, left_end_rmse, mean_curve, performance, replicate, simulate
 
-DMIST = {name: birads_population(*published_margins(name), 0.58).pooled(noncancers=False) for name in ("low", "medium", "high")}
+DMIST = {
+    name: birads_population(*published_margins(name), 0.58).pooled(noncancers=False)
+    for name in ("low", "medium", "high")
+}
 
 
 def continuous(decimals):
@@ -31,7 +40,11 @@ def continuous(decimals):
 
 @pytest.mark.parametrize("decimals", [0, 2, 9])
 def test_drawing_counts_matches_drawing_cases(decimals):
-    (stratum, rating, population), allocation, rng = continuous(decimals), np.array([20, 20, 25]), np.random.default_rng(5)
+    (stratum, rating, population), allocation, rng = (
+        continuous(decimals),
+        np.array([20, 20, 25]),
+        np.random.default_rng(5),
+    )
     weights, slow = np.repeat(population.weights[:2] / 20, 20), []
     for _ in range(4000):
         *noncancers, cancers = (rng.choice(rating[stratum == at], cases) for at, cases in enumerate(allocation))
@@ -53,7 +66,9 @@ def test_every_replicate_has_its_allocation():
         assert (counts.sum(axis=1).T == [7, 3, 11]).all()
 
 
-@pytest.mark.parametrize("cell", design_grid({"medium": DMIST["medium"]}, [400], [0.3], 0.25), ids=lambda cell: cell.method)
+@pytest.mark.parametrize(
+    "cell", design_grid({"medium": DMIST["medium"]}, [400], [0.3], 0.25), ids=lambda cell: cell.method
+)
 def test_the_closed_form_predicts_the_simulation(cell):
     result, (fpf, tpf) = performance(cell, 20000), mean_curve(cell)
     assert result["rmse"] == pytest.approx(result["predicted_rmse"], rel=0.025)
@@ -93,7 +108,9 @@ def test_too_much_work_is_refused():
 def test_the_best_design_halves_the_readings(correlation, size):
     population = DMIST[correlation]
     random = performance(design_grid({"": population}, [size], [], 0.25)[0], 20000)
-    half, whole = (performance(Cell(population, best_allocation(population, n), "best+W"), 20000) for n in (size // 2, size))
+    half, whole = (
+        performance(Cell(population, best_allocation(population, n), "best+W"), 20000) for n in (size // 2, size)
+    )
     assert half["rmse"] < random["rmse"]
     assert 0.94 <= whole["coverage"] <= 0.96
     assert equivalent_size(population, random_sampling_variance(population, size)) <= size / 2
@@ -101,11 +118,19 @@ def test_the_best_design_halves_the_readings(correlation, size):
 
 def test_the_best_allocation_matches_brute_force():
     population, most = DMIST["low"], np.array([60, 60, 60, 30])
-    options = [np.array([*some, 60 - sum(some)]) for some in product(range(3, 30), repeat=3) if 3 <= 60 - sum(some) <= 30]
-    assert population.variance(best_allocation(population, 60, 3, most)) == pytest.approx(min(map(population.variance, options)), rel=1e-3)
+    options = [
+        np.array([*some, 60 - sum(some)]) for some in product(range(3, 30), repeat=3) if 3 <= 60 - sum(some) <= 30
+    ]
+    assert population.variance(best_allocation(population, 60, 3, most)) == pytest.approx(
+        min(map(population.variance, options)), rel=1e-3
+    )
 
 
-@given(st.lists(st.tuples(st.floats(0, 1), st.integers(0, 300)), min_size=1, max_size=12), st.integers(0, 10), st.floats(0, 1))
+@given(
+    st.lists(st.tuples(st.floats(0, 1), st.integers(0, 300)), min_size=1, max_size=12),
+    st.integers(0, 10),
+    st.floats(0, 1),
+)
 def test_apportioning_adds_up_within_bounds(strata, least, fullness):
     weights, most = np.array(strata).T
     floor = np.minimum(least, most)
@@ -117,7 +142,9 @@ def test_apportioning_adds_up_within_bounds(strata, least, fullness):
 
 def test_a_small_pilot_promises_more_than_it_delivers():
     population = DMIST["medium"]
-    small, large = (surviving_efficiency(population, np.full(4, n), 400, 10, np.inf, np.random.default_rng(1)) for n in (10, 5000))
+    small, large = (
+        surviving_efficiency(population, np.full(4, n), 400, 10, np.inf, np.random.default_rng(1)) for n in (10, 5000)
+    )
     assert np.median(small[0]) > np.median(large[1]) > np.median(small[1])
 
 
@@ -131,7 +158,9 @@ def test_the_binormal_population_follows_its_curve():
     population, intercept = binormal_population(0.9, 0.6, 0.7, 0.08), stats.norm.ppf(0.9) * np.hypot(1, 0.6)
     assert population.auc == pytest.approx(0.9, abs=1e-5)
     assert population.weights[1] == pytest.approx(0.08, abs=1e-5)
-    assert left_end(*population.distributions, 0.9)[1] == pytest.approx(stats.norm.cdf(intercept + 0.6 * stats.norm.ppf(0.1)), abs=1e-4)
+    assert left_end(*population.distributions, 0.9)[1] == pytest.approx(
+        stats.norm.cdf(intercept + 0.6 * stats.norm.ppf(0.1)), abs=1e-4
+    )
     area, sensitivity = left_end_rmse(Cell(population, np.array([600, 200, 100, 300]), "best+W"), 0.9, 1000)
     assert abs(area["bias"]) < 0.001
     assert abs(sensitivity["bias"]) < 0.005

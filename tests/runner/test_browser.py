@@ -30,7 +30,11 @@ def test_the_page_is_whole_and_needs_no_network(defaults, browser, report, width
     pictures = page.evaluate("[...document.images].map(image => image.naturalWidth > 100 && image.alt.length > 20)")
     assert pictures
     assert all(pictures)
-    over, under = (page.locator("math[display=block] mfrac").first.locator("> *").nth(at).bounding_box() for at in (0, 1))
+    over, under = (
+        page.locator("math[display=block] mfrac").first.locator("> *").nth(at).bounding_box() for at in (0, 1)
+    )
     assert over["y"] + over["height"] <= under["y"]
-    assert page.evaluate("[...document.querySelectorAll('math[display=block]')].every(m => m.scrollWidth <= m.clientWidth + 1)")
+    assert page.evaluate(
+        "[...document.querySelectorAll('math[display=block]')].every(m => m.scrollWidth <= m.clientWidth + 1)"
+    )
     assert not page.locator("details[open], script").count()

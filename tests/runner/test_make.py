@@ -24,7 +24,13 @@ def make(tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "CONDA"))}
 
     def make(*words):
-        return subprocess.run(["make", *words], cwd=project, env=environment | {"PYTHONPATH": str(project / "lib")}, capture_output=True, text=True)
+        return subprocess.run(
+            ["make", *words],
+            cwd=project,
+            env=environment | {"PYTHONPATH": str(project / "lib")},
+            capture_output=True,
+            text=True,
+        )
 
     make.project = project
     return make
@@ -43,7 +49,7 @@ def test_only_what_changed_is_built(make):
 
 
 def test_parameters_stay_text_and_get_a_folder_of_their_own(make):
-    label = "it's \"$(shell touch a)\" `touch b` $HOME; #1 & 5% \\ *"
+    label = 'it\'s "$(shell touch a)" `touch b` $HOME; #1 & 5% \\ *'
     study = make.project / "my 'trial' $x.yaml"
     study.write_text("label: lost\ntest: 7")
     finished = make("one", f"label={label}", f"STUDY={study.name}", "TO=html")

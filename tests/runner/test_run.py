@@ -15,7 +15,9 @@ from support import REPORTS, ROOT, SCREENEVAL, Built, build, command, notebook, 
 
 @pytest.fixture
 def simple(tmp_path):
-    return notebook(tmp_path / "mine.ipynb", "rate: float = 0.5\nlabel = 'x'\ncode = 'pass'", "exec(code)", "print(label, rate * 2)")
+    return notebook(
+        tmp_path / "mine.ipynb", "rate: float = 0.5\nlabel = 'x'\ncode = 'pass'", "exec(code)", "print(label, rate * 2)"
+    )
 
 
 def test_the_same_inputs_give_the_same_bytes(defaults, tmp_path):
@@ -27,13 +29,18 @@ def test_the_same_inputs_give_the_same_bytes(defaults, tmp_path):
     (home / "matplotlibrc").write_text("font.size: 30\nlines.linewidth: 9")
     (long := tmp_path / ("t" * 150)).mkdir()
     env = {"HOME": str(home), "MPLBACKEND": "Agg", "MATPLOTLIBRC": str(home), "TMPDIR": str(long), "LC_ALL": "C"}
-    again = build("mcnemar", tmp_path / "it's a \"folder\" {x}", env=env)
+    again = build("mcnemar", tmp_path / 'it\'s a "folder" {x}', env=env)
     for name in ("report.html", "report.pdf", "results.json"):
         assert (again.folder / name).read_bytes() == (defaults["mcnemar"].folder / name).read_bytes()
 
 
 def test_a_home_that_cannot_be_written_to(simple, tmp_path):
-    finished = run(simple, tmp_path / "out", env={"HOME": os.devnull}, code="import matplotlib.pyplot as plt; plt.plot([1]); plt.show()")
+    finished = run(
+        simple,
+        tmp_path / "out",
+        env={"HOME": os.devnull},
+        code="import matplotlib.pyplot as plt; plt.plot([1]); plt.show()",
+    )
     assert (finished.returncode, finished.stderr) == (0, "")
 
 
@@ -63,7 +70,11 @@ def test_a_default_run_writes_everything(defaults, report):
 
 def test_ordinary_cells_show_up_in_html_and_pdf(tmp_path):
     extended = nbformat.read(ROOT / "notebooks/sample_size.ipynb", as_version=4)
-    added = ["import pandas as pd\npd.DataFrame({'my column': [4242]})", "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()", "print('``` my print')"]
+    added = [
+        "import pandas as pd\npd.DataFrame({'my column': [4242]})",
+        "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()",
+        "print('``` my print')",
+    ]
     extended.cells += [*map(nbformat.v4.new_code_cell, added), nbformat.v4.new_markdown_cell(r"My prose, $\hat{p}$.")]
     nbformat.write(extended, tmp_path / "extended.ipynb")
     built = build(tmp_path / "extended.ipynb", tmp_path / "out", env={"MPLBACKEND": "Agg"})
@@ -91,13 +102,19 @@ def test_a_failure_leaves_the_earlier_report_and_says_so(simple, tmp_path, code)
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_leaves_no_report_and_no_kernel(simple, tmp_path, stop):
-    words = command(simple, tmp_path / "out", code="import sys, time; print('started', file=sys.stderr, flush=True); time.sleep(600)")
+    words = command(
+        simple,
+        tmp_path / "out",
+        code="import sys, time; print('started', file=sys.stderr, flush=True); time.sleep(600)",
+    )
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         assert process.stderr.readline() == "started\n"
         children = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, stop)
         message = process.communicate(timeout=60)[1]
-    assert stop == signal.SIGKILL or (process.returncode == 130 and "earlier run" in message and "Traceback" not in message)
+    assert stop == signal.SIGKILL or (
+        process.returncode == 130 and "earlier run" in message and "Traceback" not in message
+    )
     time.sleep(0.5)
     assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, timeout=2)[1])
     assert not (tmp_path / "out").exists()
@@ -119,12 +136,17 @@ def test_two_runs_at_once_leave_one_whole_report(simple, tmp_path):
     processes = [subprocess.Popen(command(simple, tmp_path / "out", label=label)) for label in ("first", "second")]
     assert [process.wait() for process in processes] == [0, 0]
     built = Built(tmp_path / "out")
-    assert len({"first" in text for text in (built.text, built.pdf_text, (built.folder / "parameters.yaml").read_text())}) == 1
+    assert (
+        len({"first" in text for text in (built.text, built.pdf_text, (built.folder / "parameters.yaml").read_text())})
+        == 1
+    )
     assert not list(built.folder.glob("*edited*"))
 
 
 def test_one_bad_file_does_not_stop_a_batch(simple, tmp_path, write):
-    studies = [write(f"rate: {rate}\nlabel: own", f"{name}.yaml") for name, rate in [("a", 1), ("bad", "high"), ("c c", 3)]]
+    studies = [
+        write(f"rate: {rate}\nlabel: own", f"{name}.yaml") for name, rate in [("a", 1), ("bad", "high"), ("c c", 3)]
+    ]
     assert "bad.yaml: `rate`" in refusal(simple, tmp_path / "out", *studies, label="forced")
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a", "c c"]
     assert "forced 6.0" in Built(tmp_path / "out" / "c c").text
@@ -133,7 +155,9 @@ def test_one_bad_file_does_not_stop_a_batch(simple, tmp_path, write):
 @pytest.mark.parametrize("report", ["mcnemar", "case_set"])
 def test_a_new_study_file_runs_as_printed(defaults, report, tmp_path, write):
     printed = subprocess.run([SCREENEVAL, "new", report], capture_output=True, check=True).stdout
-    assert build(report, tmp_path / "out", write(printed, "new.yaml"), "--to", "html").results == defaults[report].results
+    assert (
+        build(report, tmp_path / "out", write(printed, "new.yaml"), "--to", "html").results == defaults[report].results
+    )
 
 
 @pytest.mark.parametrize(
@@ -149,7 +173,14 @@ def test_a_new_study_file_runs_as_printed(defaults, report, tmp_path, write):
     ],
 )
 def test_stock_papermill_runs_and_checks(report, settings, shown, tmp_path):
-    words = [sys.executable, "-m", "papermill", ROOT / "notebooks" / f"{report}.ipynb", tmp_path / "out.ipynb", *settings.split()]
+    words = [
+        sys.executable,
+        "-m",
+        "papermill",
+        ROOT / "notebooks" / f"{report}.ipynb",
+        tmp_path / "out.ipynb",
+        *settings.split(),
+    ]
     finished = subprocess.run(words, capture_output=True, env=os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"})
     assert (finished.returncode == 0) == ("`" not in shown)
     assert shown in (tmp_path / "out.ipynb").read_text(encoding="utf-8")

@@ -95,7 +95,8 @@ def _undeclared(column: str, entries: pd.DataFrame) -> str:
     listed = ", ".join(f"{text!r} ({people:,})" for _, text, _, people in unknown.head(12).itertuples())
     values = ", ".join(json.dumps(text, ensure_ascii=False) for text in entries["text"].head(20) if text)
     return (
-        f"these values (with their counts) have no agreed meaning: {listed}{', and more' if len(unknown) > 12 else ''}.\n"
+        "these values (with their counts) have no agreed meaning: "
+        f"{listed}{', and more' if len(unknown) > 12 else ''}.\n"
         f"Add the lines below to the study file, share out {values} among them, and run again.\n"
         f"codes:\n  {json.dumps(column, ensure_ascii=False)}:\n"
         + "\n".join(f"    {meaning}: []" for meaning in ("positive", "negative", "indeterminate", "missing"))

@@ -63,13 +63,14 @@ def _delimited(path: Path, required: Sequence[str], wanted: set[str]) -> _Sheet:
     widths = dict.fromkeys(range(len(header) + 1), 1)
     widths |= {at: 8 * (max((len(row[at]) for row in sample), default=0) // 7 + 1) for at in used}
     while True:
-        columns = _parse(body, separator, widths, path.name, above)
+        columns = _parse(path, body, separator, widths, above)
         full = [at for at in used if columns[at].view(np.uint8)[widths[at] - 1 :: widths[at]].any()]
         if not full:
             break
         if widths[widest := max(full, key=widths.__getitem__)] >= _WIDEST:
             raise InputError(
-                f"{path.name}, column `{tidy(header[widest])}`: a cell is hundreds of characters long. Check the quotation marks."
+                f"{path.name}, column `{tidy(header[widest])}`: a cell is hundreds of characters long. "
+                "Check the quotation marks."
             )
         widths |= {at: 4 * widths[at] for at in full}
     if (spilled := np.flatnonzero(columns.pop(len(header)).view(np.uint8))).size:
@@ -80,16 +81,16 @@ def _delimited(path: Path, required: Sequence[str], wanted: set[str]) -> _Sheet:
     return header, above + 1, columns, {}
 
 
-def _parse(body: bytes, separator: str, widths: dict[int, int], name: str, above: int) -> dict[int, Array]:
+def _parse(path: Path, body: bytes, separator: str, widths: dict[int, int], above: int) -> dict[int, Array]:
     types: dict[Any, Any] = {at: f"S{width}" for at, width in widths.items()}
     try:
         frame = pd.read_csv(
-            io.BytesIO(body),
+            path if path.read_bytes() == body else io.BytesIO(body),  # pandas reads a path on all cores
             sep=separator,
             names=list(types),
             dtype=types,
             na_filter=False,
-            skipinitialspace=True,
+            skipinitialspace=b" " in body,
             skip_blank_lines=False,
         )
     except pd.errors.ParserError as error:
@@ -97,7 +98,7 @@ def _parse(body: bytes, separator: str, widths: dict[int, int], name: str, above
         problem = (
             f"row {int(line[1]) + above} has more cells than the header" if line else "a quotation mark is never closed"
         )
-        raise InputError(f"{name}: {problem}.") from None
+        raise InputError(f"{path.name}: {problem}.") from None
     return {at: np.ascontiguousarray(frame[at], dtype=kind)[1:] for at, kind in types.items()}
 
 

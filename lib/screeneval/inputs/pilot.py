@@ -80,7 +80,8 @@ def read_pilot(
     pilot = Pilot(stratum, rating[kept], count[kept], strata, int(count[~kept].sum()))
     if pilot.rated.min() < 2:
         raise InputError(
-            f"{table.name} has one rated case in the stratum {strata.names[pilot.rated.argmin()]}. Merge it with another."
+            f"{table.name} has one rated case in the stratum {strata.names[pilot.rated.argmin()]}. "
+            "Merge it with another."
         )
     return pilot
 

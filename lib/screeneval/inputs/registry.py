@@ -43,7 +43,8 @@ class Registry:
         if (sizes := np.bincount(self.stratum)).min() < least:
             raise InputError(
                 f"The stratum {self.strata.names[sizes.argmin()]} has {sizes.min()} eligible in the registry, and "
-                f"at least {least} are needed. Merge it with another, or list it as `missing` in `codes` to leave it out."
+                f"at least {least} are needed. Merge it with another, "
+                "or list it as `missing` in `codes` to leave it out."
             )
 
 

@@ -80,7 +80,8 @@ def by_stratum(values: Sequence[tuple[str, float]], names: Sequence[str], source
             )
         if len(found) > 1:
             raise InputError(
-                f"{source}: both classes have a stratum {name!r}. Say which, as in cancer/{name} or with a `disease` column."
+                f"{source}: both classes have a stratum {name!r}. Say which, "
+                f"as in cancer/{name} or with a `disease` column."
             )
         if not np.isnan(ordered[found[0]]):
             raise InputError(f"{source} gives the stratum {name!r} twice.")

@@ -39,9 +39,7 @@ def _factorise(cells: Array) -> tuple[Array, Array]:
     for word in filter(np.any, others):
         parts, values = pd.factorize(word)
         codes, distinct = pd.factorize(codes * len(values) + parts)
-    examples = np.empty(len(distinct), dtype=int)
-    examples[codes[::-1]] = np.arange(len(codes))[::-1]
-    return codes, examples
+    return codes, np.searchsorted(np.maximum.accumulate(codes), np.arange(len(distinct)))
 
 
 def decoded(ids: Array) -> Array:

@@ -155,16 +155,17 @@ def read_trial(
             id or "id", "If a person has several rows (rounds, breasts, lesions), name that column as `cluster`."
         )
     people = table.counts(count or "count")
+    weights = people if (count or "count") in table else None
     book = Codebook(codes, [*new, *old, disease, *filter(None, [subgroup])])
     tests = {column_key(column): column for column in (*new, *old)}
-    results = {key: book.read(table, column, people) for key, column in tests.items()}
+    results = {key: book.read(table, column, weights) for key, column in tests.items()}
     for key, result in results.items():
         if (result == MISSING).any() and not (result == NEGATIVE).any():
             raise table.error(
                 tests[key],
                 'it has missing values but no negatives. If a blank is negative, list "" under `negative` in `codes`.',
             )
-    status = book.read(table, disease, people)
+    status = book.read(table, disease, weights)
     groups, names = table.labels(subgroup, MAX_SUBGROUPS, book.missing(subgroup)) if subgroup else (None, [])
     trial = Trial(
         np.max([results[key] for key in new_keys], axis=0),

@@ -12,10 +12,11 @@ from functools import lru_cache
 from math import ceil, floor, nan, sqrt
 
 import numpy as np
-from scipy.special import bdtr, betainc, gammaln, ndtri, xlog1py, xlogy
+from scipy.special import betainc, ndtri
 
 from screeneval.errors import InputError
-from screeneval.estimates import Array, Numbers, critical_z
+from screeneval.estimates import Array, critical_z
+from screeneval.paired import binomial
 from screeneval.paired.design import Design
 from screeneval.paired.formulas import log_ratio_cases, paper_cases
 from screeneval.paired.mcnemar import mcnemar_p
@@ -30,46 +31,35 @@ class SizeLimitError(InputError):
     """The design needs more cases than the exact sums are run for."""
 
 
-def _window(n: Numbers, p: float) -> tuple[Array, Array]:
-    """The counts between which a binomial has all but 1e-9 of its mass."""
-    reach = 6.2 * np.sqrt(n * p * (1 - p)) + 8
-    return np.maximum(n * p - reach, 0).astype(int), np.minimum(n * p + reach, n).astype(int)
-
-
-def _lower_tail(rejects: Callable[[Array], Array], n: Array, p: float, slack: int) -> Array:
-    """The chance of a Binomial(n, p) count that `rejects`, given that the rejecting counts are the lowest."""
-    low, high = _window(n, p)
-    last, beyond = low - 1, high + 1
-    while (beyond - last > 1).any():
-        middle = np.maximum((last + beyond) // 2, low)
-        rejected = rejects(middle)
-        last, beyond = np.where(rejected, middle, last), np.where(rejected, beyond, middle)
-    last = np.minimum(last + slack, n)
-    return np.where(last < 0, 0.0, bdtr(np.maximum(last, 0), n, p))
+def _last_rejecting(rejects: Callable[[Array], Array], guess: Array, most: Array) -> Array:
+    """The highest count from 0 to `most` that `rejects`, or -1, found by stepping from a `guess`."""
+    last = np.clip(guess, -1, most).astype(int)
+    while (too_high := (last >= 0) & ~rejects(np.maximum(last, 0))).any():
+        last -= too_high
+    while (too_low := (last < most) & rejects(np.minimum(last + 1, most))).any():
+        last += too_low
+    return last
 
 
 def _given_informative(design: Design, m: Array, slack: int = 0) -> Array:
     """P(reject in the true direction | m). A `slack` of 1 also counts the nearest miss, which tops the saw-teeth."""
-    chances, margin = design.chances, design.margin
+    chances, margin, z = design.chances, design.margin, critical_z(design.alpha)
     if margin is None:
-        minority = min(chances.new_only, chances.old_only) / chances.discordant
-        return _lower_tail(
-            lambda few: (2 * few < m) & (mcnemar_p(m - few, few, design.test) < design.alpha), m, minority, slack
+        fewer = _last_rejecting(
+            lambda few: mcnemar_p(m - few, few, design.test) < design.alpha, (m - z * np.sqrt(m)) / 2, m // 2
         )
+        return binomial.at_most(fewer + slack, m, min(chances.new_only, chances.old_only) / chances.discordant)
     m, share = m[:, None], chances.new_only / chances.either
-    low, high = _window(m, share)
+    low, high = binomial.window(m, share)
     spanned = low + np.arange((high - low).max() + 1)
     new_only = np.minimum(spanned, m)
     old = m - new_only
-    log_mass = gammaln(m + 1) - gammaln(new_only + 1) - gammaln(old + 1) + xlogy(new_only, share) + xlog1py(old, -share)
-    z = critical_z(design.alpha)
-    rejection = _lower_tail(
-        lambda old_only: score_z(old - old_only, new_only, old_only, margin) > z,
-        old,
-        chances.old_only / chances.old,
-        slack,
-    )
-    return np.asarray((np.exp(log_mass) * rejection * (spanned <= m)).sum(axis=1))
+    # The score statistic is close to (room - c) / √(margin (b + c)), where c is the old test's own cases.
+    room, pull = (1 - margin) * old + new_only, z**2 * margin / 2
+    guess = room + pull - np.sqrt(pull**2 + 2 * pull * (room + new_only))
+    old_only = _last_rejecting(lambda own: score_z(old - own, new_only, own, margin) > z, guess, old)
+    rejection = binomial.at_most_in_bands(old_only + slack, old, chances.old_only / chances.old)
+    return np.asarray((binomial.mass(spanned, m, share) * rejection).sum(axis=1))
 
 
 @lru_cache(maxsize=20_000)
@@ -94,7 +84,7 @@ def _mixture(design: Design, n: int) -> tuple[Array, Array, float]:
     """The likely m's probabilities, P(reject | m) for them and one more, and the informative rate."""
     rate = min(design.case_rate * _informative_share(design), 1 - 1e-15)
     _check_limit(design, n * rate, headroom=2)
-    low, high = map(int, _window(n, rate))
+    low, high = map(int, binomial.window(n, rate))
     m = np.arange(low, high)
     log_mass = np.append(0, np.cumsum(np.log((n - m) / (m + 1) * rate / (1 - rate))))
     mass = np.exp(log_mass - log_mass.max())
@@ -142,14 +132,14 @@ def exact_size(design: Design, power: float) -> int:
             "Assume unequal sensitivities (a `ratio` other than 1), or give a `margin` to show non-inferiority."
             if design.margin is None
             else f"The true ratio is assumed to be {design.ratio:.4g}, which is not above the `margin` of "
-            f"{design.margin:g}. No trial of any size can show non-inferiority: lower the margin or assume a better test."
+            f"{design.margin:g}. No trial of any size can show non-inferiority: "
+            "lower the margin or assume a better test."
         )
     formula = paper_cases if design.margin is None else log_ratio_cases
     guess = formula(design, power) * _informative_share(design)
     _check_limit(design, guess)
-    ladder = np.linspace(0, 1.2 * guess, 25).astype(int)
-    reached = np.append(_given_informative(design, ladder[1:], slack=1) >= power, True)
-    start = ladder[reached.argmax()]
+    ladder = np.linspace(0, 1.2 * guess, 64).astype(int)
+    start = ladder[bisect_left(ladder[1:], power, key=lambda m: _given_informative(design, np.array([m]), slack=1)[0])]
     n = floor(max(start - sqrt(start) - 5, 0) / (design.case_rate * _informative_share(design)))
     while True:
         mass, rejection, rate = _mixture(design, n)
@@ -196,5 +186,12 @@ def detectable_ratio(
     """
     sign = 1 if far > near else -1
     steps = range(ceil(sign * near * 1000 - 1e-6), floor(sign * far * 1000 + 1e-6) + 1)
-    found = bisect_left(steps, power, key=lambda step: exact_power(design_at(abs(step) / 1000), screened))
+
+    def power_at(step: int) -> float:
+        return exact_power(design_at(abs(step) / 1000), screened)
+
+    reach = 32  # widened only as needed, because a far ratio can mean very many cases
+    while reach < len(steps) and power_at(steps[reach - 1]) < power:
+        reach *= 2
+    found = bisect_left(steps[:reach], power, key=power_at)
     return abs(steps[found]) / 1000 if found < len(steps) else nan

@@ -38,31 +38,46 @@ def _chunks(replicates: int, numbers_each: int) -> list[int]:
     return [min(size, replicates - start) for start in range(0, replicates, size)]
 
 
+def _alias_table(chances: Array) -> tuple[Array, Array]:
+    """Walker's alias method: u, uniform from 0 to the table's length, draws outcomes[2i + (u > cuts[i])] at i = ⌊u⌋.
+
+    scipy's version draws half as fast, and holds a lock that would leave all cores but one idle.
+    """
+    possible = np.flatnonzero(chances)
+    height, alias = (chances[possible] * len(possible)).tolist(), list(range(len(possible)))
+    short, tall = ([at for at, each in enumerate(height) if (each < 1) == wanted] for wanted in (True, False))
+    while short and tall:
+        filled = short.pop()
+        alias[filled] = tall[-1]
+        height[tall[-1]] -= 1 - height[filled]
+        if height[tall[-1]] < 1:
+            short.append(tall.pop())
+    return np.arange(len(possible)) + height, np.column_stack([possible, possible[alias]]).ravel().astype(np.int32)
+
+
 def _draw_ranks(
     population: Population, allocation: Array, replicates: int, rng: np.random.Generator
 ) -> Iterator[Array]:
-    """Draw each case's rank, sort, and count the runs of one class."""
-    from scipy.stats.sampling import DiscreteAliasUrn  # slow to import, and only continuous ratings need it
-
-    strata = len(allocation)
-    urns = [DiscreteAliasUrn(chances, random_state=rng) for chances in population.probabilities]
+    """Draw each case's rank, with its stratum in the low bits. Then sort, and count the runs of one class."""
+    strata, bits = len(allocation), (len(allocation) - 1).bit_length()
+    tables = [
+        (cuts, ranks << bits | stratum)
+        for stratum, (cuts, ranks) in enumerate(map(_alias_table, population.probabilities))
+    ]
     noncancer, cancer = population.distributions
     # Sorted neighbours are in one run if they have the same tag: their class, or a rank that both classes hold.
     tags = np.where(cancer == 0, -1, np.where(noncancer == 0, -2, np.arange(len(cancer)))).astype(np.int32)
-    bits = (strata - 1).bit_length()
     for size in _chunks(replicates, allocation.sum()):
-        draws = [
-            urn.rvs((size, cases)) << bits | stratum
-            for stratum, (urn, cases) in enumerate(zip(urns, allocation, strict=True))
-        ]
-        keys = np.concatenate(draws, axis=1, dtype=np.int32)
+        draws = []
+        for (cuts, outcomes), cases in zip(tables, allocation, strict=True):
+            uniform = rng.random((size, cases)) * len(cuts)
+            column = uniform.astype(np.intp)
+            draws.append(outcomes.take(2 * column + (uniform > cuts.take(column, mode="clip")), mode="clip"))
+        keys = np.concatenate(draws, axis=1)
         keys.sort(axis=1)
-        tag = tags.take(keys >> bits)
-        cell = np.zeros(keys.shape, dtype=np.intp)
-        np.not_equal(tag[:, 1:], tag[:, :-1], out=cell[:, 1:])
-        np.cumsum(cell, axis=1, out=cell)
-        runs = cell[:, -1].max() + 1
-        cell += (keys & (1 << bits) - 1) * np.int32(runs)
-        cell *= size
-        cell += np.arange(size)[:, None]
+        tag, starts = tags.take(keys >> bits, mode="clip"), np.zeros(keys.shape, dtype=bool)
+        np.not_equal(tag[:, 1:], tag[:, :-1], out=starts[:, 1:])
+        run = np.cumsum(starts, axis=1, dtype=np.int32)
+        runs = run[:, -1].max() + 1
+        cell = ((keys & (1 << bits) - 1) * runs + run) * size + np.arange(size, dtype=np.int32)[:, None]
         yield np.bincount(cell.ravel(), minlength=strata * runs * size).reshape(strata, runs, size).astype(float)

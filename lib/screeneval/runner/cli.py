@@ -1,6 +1,8 @@
 """The `screeneval` command."""
 
 import argparse
+import atexit
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -53,6 +55,8 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         forks.start_server()  # it imports the scientific stack while this process imports papermill
         # jsonschema would spend over a second building a grammar of IRIs that no notebook uses.
         sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+        gc.set_threshold(200_000)  # imports make many objects and little garbage
+        atexit.register(gc.freeze)  # nor is any worth looking for on the way out
         from screeneval.runner.jobs import run
 
         return run(arguments.report, arguments.studies, arguments.p, arguments.out, arguments.to)

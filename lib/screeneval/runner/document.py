@@ -56,7 +56,10 @@ def _figure(output: NotebookNode, images: dict[str, bytes]) -> NotebookNode:
     name = f"figures/{stem}.{_IMAGES[mime]}"
     images[name] = data.encode() if name.endswith(".svg") else b64decode(data)
     caption = f"<figcaption>{about['caption']}</figcaption>" if "caption" in about else ""
-    html = f'<figure><img src="{name}" alt="{escape(about.get("alt", "A figure drawn by this notebook"))}">{caption}</figure>'
+    html = (
+        f'<figure><img src="{name}" '
+        f'alt="{escape(about.get("alt", "A figure drawn by this notebook"))}">{caption}</figure>'
+    )
     return NotebookNode(output_type="display_data", data={"text/html": html}, metadata={})
 
 

@@ -1,5 +1,6 @@
 """Execute a notebook with papermill, in a fresh kernel that opens no port."""
 
+import asyncio
 import logging
 import re
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import papermill
+from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
@@ -24,6 +26,16 @@ class CellError(Exception):
     """A cell failed for a reason other than bad input."""
 
 
+class _Client(AsyncKernelClient):
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        """Return at the kernel's first message. The stock client then waits a fifth of a second for silence."""
+        while not await self.iopub_channel.msg_ready():
+            if not await self.is_alive():
+                raise RuntimeError("it did not start")
+            self.kernel_info()
+            await asyncio.sleep(0.02)
+
+
 class _Provisioner(LocalProvisioner):
     async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
         self.process = Kernel(self.parent.connection_file, options["cwd"])  # type: ignore[assignment, union-attr]
@@ -37,6 +49,7 @@ def _manager_class(scratch: Path, folder: Path) -> type[AsyncKernelManager]:
             super().__init__(
                 transport="ipc", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **places, **options
             )
+            self.client_factory = _Client
             self.provisioner = _Provisioner(parent=self, kernel_id="screeneval", kernel_spec=self.kernel_spec)
 
         async def _async_launch_kernel(self, kernel_cmd: list[str], **options: Any) -> None:
@@ -64,7 +77,7 @@ def execute(notebook: Notebook, values: dict[str, Any], scratch: Path) -> Notebo
             record_timing=False,
         )
     except papermill.PapermillExecutionError as error:
-        if error.ename == InputError.__name__:
+        if error.traceback == InputError(error.evalue)._render_traceback_():
             raise InputError(error.evalue) from None
         traceback = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
         raise CellError(f"Code cell {error.exec_count} of {notebook.path.name} failed.\n{traceback}") from None

@@ -60,7 +60,7 @@ class Kernel:
         self._process.start()
         self.pid = self._process.pid
         if stopping.is_set():
-            self.kill()
+            self.send_signal(signal.SIGKILL)
 
     def poll(self) -> int | None:
         return self._process.exitcode
@@ -70,10 +70,8 @@ class Kernel:
 
     def send_signal(self, number: int) -> None:
         _signal(self.pid, number)
-
-    def kill(self) -> None:
-        self.send_signal(signal.SIGKILL)
-        self.wait()
+        if number == signal.SIGKILL:
+            self.wait()  # or jupyter_client would sleep before it looks again
 
 
 def _signal(pid: int | None, number: int) -> None:

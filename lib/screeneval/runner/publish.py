@@ -38,7 +38,8 @@ def index_page(notebooks: Iterable[Notebook]) -> str:
         '<!DOCTYPE html>\n<html lang="en-GB">\n<meta charset="utf-8">\n<title>screeneval</title>\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<style>\n{(TEMPLATES / 'report.css').read_text(encoding='utf-8')}</style>\n"
-        f"<main>\n<h1>screeneval</h1>\n<p>Each report, with its default parameters.</p>\n<ul>\n{items}</ul>\n</main>\n</html>\n"
+        "<main>\n<h1>screeneval</h1>\n<p>Each report, with its default "
+        f"parameters.</p>\n<ul>\n{items}</ul>\n</main>\n</html>\n"
     )
 
 

@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 import zlib
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -29,28 +28,21 @@ _OPTIONS = {
 }
 
 
-def _folder_of(package: str) -> Path:
-    spec = find_spec(package)
-    return Path(spec.origin).parent if spec and spec.origin else Path(sys.prefix)
-
-
 def _pandoc() -> Path:
     """The pandoc that pip's pypandoc-binary bundles, or that of the conda environment."""
-    bundled = _folder_of("pypandoc") / "files" / "pandoc"
-    return bundled if bundled.exists() else Path(sys.prefix, "bin", "pandoc")
+    package = find_spec("pypandoc")
+    bundled = package and package.origin and Path(package.origin).with_name("files") / "pandoc"
+    return bundled if bundled and bundled.exists() else Path(sys.prefix, "bin", "pandoc")
 
 
-@cache
-def _fonts() -> typst.Fonts:
-    """The system's fonts, and the one that figures use. Last Resort, beside it, would draw boxes."""
-    return typst.Fonts(font_paths=[_folder_of("matplotlib") / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf"])
+_FONTS = typst.Fonts()  # its own and the system's, found once
 
 
 def rasterise(svg: Path) -> bytes:
     """Write a figure as a 300 dpi PNG beside its SVG."""
     page, png = svg.with_suffix(".typ"), svg.with_suffix(".png")
     page.write_text(f'#set page(width: auto, height: auto, margin: 0pt)\n#image("{svg.name}")', encoding="utf-8")
-    typst.compile(page, png, font_paths=_fonts(), format="png", ppi=300)
+    typst.compile(page, png, font_paths=_FONTS, format="png", ppi=300)
     # typst leaves out the chunk that states the resolution, and an image library would compress the picture again.
     content, chunk = png.read_bytes(), b"pHYs" + round(300 / 0.0254).to_bytes(4) * 2 + b"\1"
     content = content[:33] + (9).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + content[33:]
@@ -61,7 +53,7 @@ def rasterise(svg: Path) -> bytes:
 def _typeset(source: Path) -> bytes:
     try:
         # PDF/A forbids the box that stands in for a missing glyph, which makes one an error.
-        pdf = typst.compile(source, font_paths=_fonts(), pdf_standards=["a-2b"], timestamp=0)
+        pdf = typst.compile(source, font_paths=_FONTS, pdf_standards=["a-2b"], timestamp=0)
     except typst.TypstError as error:
         if unprintable := re.search(r'the text `?"(.+)"`? could not be displayed', error.message):
             raise missing_font(re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), unprintable[1])) from None
@@ -75,6 +67,7 @@ def render(work: Path, suffix: str, notebook: Notebook) -> bytes:
     target = work / f"report.{'typ' if suffix == 'pdf' else suffix}"
     command = [
         str(_pandoc()),
+        *("+RTS", "-A64m", "-RTS"),  # a heap large enough to need no collecting
         "report.md",
         "--from=gfm+raw_attribute+implicit_figures",
         f"--lua-filter={TEMPLATES / 'report.lua'}",
@@ -90,6 +83,7 @@ def render(work: Path, suffix: str, notebook: Notebook) -> bytes:
     finished = subprocess.run(command, cwd=work, capture_output=True, env=os.environ | {"SOURCE_DATE_EPOCH": "0"})
     if finished.returncode:
         raise InputError(
-            f"{notebook.path.name} has a formula or an image that cannot be exported:\n{finished.stderr.decode().strip()}"
+            f"{notebook.path.name} has a formula or an image that cannot be "
+            f"exported:\n{finished.stderr.decode().strip()}"
         )
     return _typeset(target) if suffix == "pdf" else target.read_bytes()
