@@ -120,7 +120,7 @@ def test_the_documentation_is_true(page, tmp_path):
             continue
         for line in block.splitlines():
             words = shlex.split(line, comments=True)
-            # Whole-project targets are slow or, like `make test`, are what is running now. Their recipes are only expanded.
+            # Targets for the whole project are slow, or are what is running now, so they get a dry run.
             whole = words[0] == "make" and not set(words) & set(REPORTS)
             finished = subprocess.run(
                 shlex.join([*words, "-n"]) if whole else line,

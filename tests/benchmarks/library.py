@@ -29,7 +29,9 @@ SEVEN_POINT = (
 IMPUTATION = f"""{SEVEN_POINT}; half <- length(x) / 2; extra <- round(half * 0.916 / 0.084) - half
 d <- data.frame(score = c(x, rep(NA, extra)), recalled = c(rep(0:1, each = half), rep(0, extra)))
 filled <- mice(d, m = 10, maxit = 1, printFlag = FALSE)
-fits <- sapply(1:10, function(k) {{r <- roc(controls = complete(filled, k)$score, cases = y, direction = "<", quiet = TRUE); c(auc(r), var(r))}})
+fits <- sapply(1:10, function(k) {{
+    r <- roc(controls = complete(filled, k)$score, cases = y, direction = "<", quiet = TRUE)
+    c(auc(r), var(r))}})
 pool.scalar(fits[1, ], fits[2, ])"""
 
 

@@ -36,6 +36,7 @@ SAVED = {
     "blank rows": CLEAN.replace("\n", "\n\n,,,,\n  \n"),
     "title": f'sep=,\n"My trial, 2026"\nExported by, a, tool, with, many, more, cells\n\n{CLEAN}',
     "points": CLEAN.replace(",1", ",1.0"),
+    "spss decimals": CLEAN.replace(",0", ",.000").replace(",1", ",1.000"),
     "words": CLEAN.replace(",1", ",Yes").replace(",0", ",NEG"),
     "signs": CLEAN.replace(",1", ",+").replace(",0", ",-"),
     "trailing separators": CLEAN.replace("\n", ",\n"),

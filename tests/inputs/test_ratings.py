@@ -79,6 +79,7 @@ def test_populations_must_match_the_strata(write, sizes, message):
     ("content", "message"),
     [
         (LONG + "0,1,a,5\n", "different disease status"),
+        (LONG + "".join(f"{n},{n // 4},a,9\n" for n in range(6)), "name it as `reader`"),
         (LONG + "9,,a,5\n", "every row needs a disease status"),
         (LONG.replace("case", "who"), "no `case` or `count` column"),
         ("reader,disease,rating\nA,0,1\nB,1,2\n", "need a `case` column"),

@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -41,8 +42,9 @@ def canvas(height: float, width: float = WIDTH) -> Iterator[tuple[Figure, Axes]]
 
 
 def wrapped(text: str, width: int) -> str:
-    """Text broken into lines. Wide scripts get half as many characters a line."""
-    width = width // 2 if max(text, default="") >= "\u2e80" else width
+    """Text broken into lines, in which a character of a wide script counts as two."""
+    wide = sum(unicodedata.east_asian_width(character) == "W" for character in text)
+    width = round(width / (1 + wide / max(len(text), 1)))
     return "\n".join(textwrap.fill(line, width) for line in text.splitlines())
 
 

@@ -33,7 +33,7 @@ def _plain_ticks(axis: Axis, log_span: float | None = None) -> None:
 def _legend(axes: Axes, entries: Mapping[str, Artist]) -> None:
     legend = axes.legend(list(entries.values()), ["."] * len(entries), loc="upper left", bbox_to_anchor=(1, 1))
     for text, label in zip(legend.get_texts(), entries, strict=True):  # set here, or a leading _ would hide it
-        text.set_text(wrapped(label, 20))
+        text.set_text(wrapped(label, 22))
 
 
 def _draw(axes: Axes, series: Series) -> dict[str, Artist]:

@@ -79,9 +79,6 @@ class Report:
         """Paragraphs for a protocol or a manuscript."""
         _show(f"<blockquote>{_paragraphs(_kept(paragraphs))}</blockquote>", sentences(*paragraphs))
 
-    def bullets(self, *items: Text) -> None:
-        _show(f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in _kept(items))}</ul>", "\n".join(_kept(items)))
-
     def _caption(self, kind: str, name: str, caption: str) -> str:
         names = self._numbers[kind]
         if name not in names:

@@ -114,6 +114,13 @@ def _scalar(value: Any, kind: Any, folder: Path) -> Any:
     return text
 
 
+def _member(union: tuple[Any, ...], value: Any) -> Any:
+    """The type in a union that has the value's form: a mapping, or not."""
+    is_mapping = isinstance(value, dict) or ":" in str(value)
+    origins: dict[Any, Any] = {member: get_origin(member) for member in union if member is not NoneType}
+    return min(origins, key=lambda member: (origins[member] is dict) != is_mapping)
+
+
 def convert(value: Any, kind: Any, name: str, folder: Path = Path()) -> Any:
     """A typed value from text or from a Python value. Paths are relative to `folder`.
 
@@ -129,11 +136,7 @@ def convert(value: Any, kind: Any, name: str, folder: Path = Path()) -> Any:
             arguments[1].check(number)
             return number
         if origin in (Union, UnionType):
-            is_mapping = isinstance(value, dict) or ":" in str(value)
-            options = [option for option in arguments if option is not NoneType]
-            return convert(
-                value, min(options, key=lambda option: (get_origin(option) in (dict,)) != is_mapping), name, folder
-            )
+            return convert(value, _member(arguments, value), name, folder)
         if origin is list:
             return _list(value, arguments[0] if arguments else Any, name, folder)
         if origin is dict:

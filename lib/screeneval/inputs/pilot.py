@@ -90,7 +90,8 @@ def published_margins(correlation: str) -> tuple[Array, Array, Array]:
     """The reconstructed non-cancer table of BI-RADS 1, 2, 0 by score, and the cancers by score and by BI-RADS."""
     joint, scores, birads = map(pd.read_csv, PUBLISHED_FILES[:3])
     noncancers = joint[joint["correlation"] == correlation].filter(like="score").to_numpy()
-    return noncancers, *(table["count"].to_numpy()[table["disease"] == 1] for table in (scores, birads))  # type: ignore[return-value]
+    by_score, by_birads = (table.query("disease == 1")["count"].to_numpy() for table in (scores, birads))
+    return noncancers, by_score, by_birads
 
 
 def published_performance() -> pd.DataFrame:

@@ -14,7 +14,7 @@ from screeneval.inputs.files import MAX_ROWS, READERS, read_table
 from screeneval.inputs.key import Key, read_key
 from screeneval.inputs.kinds import Codes
 from screeneval.inputs.pilot import read_rating
-from screeneval.inputs.strata import MAX_STRATA, Strata, find_strata, read_labels, read_population, read_status
+from screeneval.inputs.strata import Strata, find_strata, read_labels, read_population, read_status
 from screeneval.inputs.table import Table, decoded
 from screeneval.inputs.text import fold, suggestion
 
@@ -45,6 +45,16 @@ class Ratings:
         }
         return pd.DataFrame(list(rows.values()), index=list(rows), columns=list(self.strata.names))
 
+    def check_strata(self) -> None:
+        rated = self.rated()
+        for (modality, reader), sizes in zip(rated.index, rated.to_numpy(), strict=True):
+            if sizes.min() < 2:
+                raise InputError(
+                    f"{reader} has {sizes.min()} usable ratings{modality and f' with {modality}'} in the stratum "
+                    f"{self.strata.names[sizes.argmin()]}, and at least 2 are needed. Complete the ratings, "
+                    "or merge strata."
+                )
+
     def reference(self, name: str | None) -> str:
         """The modality with which the others are compared: the one named, or else the first."""
         found = [modality for modality in self.readings if name is None or fold(modality) == fold(name)]
@@ -62,6 +72,7 @@ class _Names(dict[str, int]):
         super().__init__()
         self.spelt: list[str] = []
         self.number(np.zeros(0, dtype=int), known)
+        self.sole = known[0] if len(known) == 1 else ""  # what a file without the column can only mean
 
     def number(self, codes: Array, labels: Sequence[str]) -> Array:
         for label in labels:
@@ -82,7 +93,7 @@ def _filled(table: Table, column: str, limit: int, otherwise: str) -> tuple[Arra
     return codes, labels
 
 
-def _files(data: Path) -> tuple[list[Path], list[str]]:
+def _paths(data: Path) -> tuple[list[Path], list[str]]:
     """The tables to read, and a note on any other file in the folder."""
     if not data.is_dir():
         return [data], []
@@ -154,6 +165,52 @@ def _audit(rows: pd.DataFrame, readers: Sequence[str], key: Key | None) -> tuple
     return usable, pd.DataFrame(audit)
 
 
+@dataclass
+class _Files:
+    """Reads file after file into rows of numbers, so that a name has one number in all of them."""
+
+    column: dict[str, str]
+    required: list[str]
+    scale: Sequence[str] | None
+    book: Codebook
+    readers: _Names
+    modalities: _Names
+    strata: _Names = field(default_factory=_Names)
+    has_strata: bool = False
+
+    def read(self, path: Path, sole_reader: str) -> pd.DataFrame:
+        column = self.column
+        table = read_table(path, [column[role] for role in self.required], list(column.values()))
+        count = table.counts(column["count"])
+        if count.sum() > MAX_ROWS:
+            raise table.error(
+                column["count"], f"the counts add up to {count.sum():,} ratings, and the limit is {MAX_ROWS:,}."
+            )
+        rows = {
+            "row": table.rows,
+            "reader": self.readers.number(*_filled(table, column["reader"], MAX_READERS, sole_reader)),
+            "modality": self.modalities.number(
+                *_filled(table, column["modality"], MAX_MODALITIES, self.modalities.sole)
+            ),
+            "rating": read_rating(table, column["rating"], self.scale, self.book),
+        }
+        if column["case"] in table:
+            if (count != 1).any():
+                raise table.error(column["count"], "a row with a case ID is one rating, so it cannot have a count.")
+            rows["case"] = decoded(table.ids(column["case"]))
+        elif column["count"] not in table and set(table.header) - {"", *table.cells}:
+            raise InputError(
+                f"{table.name} has no `case` or `count` column. Name the one that holds case IDs or counts."
+            )
+        if "disease" in self.required:
+            rows["disease"] = read_status(table, column["disease"], self.book)
+            rows["stratum"] = self.strata.number(
+                *read_labels(table, column["stratum"] if "stratum" in self.required else "")
+            )
+            self.has_strata |= column["stratum"] in table
+        return pd.DataFrame({name: values.repeat(count) for name, values in rows.items()})
+
+
 def read_ratings(
     data: Path,
     columns: Mapping[str, str | None] | None = None,
@@ -163,64 +220,40 @@ def read_ratings(
     scale: Sequence[str] | None = None,
     codes: Codes | None = None,
 ) -> Ratings:
-    """Read a file or a folder of files. `columns` renames any of case, reader, modality, rating, disease, stratum, count."""
+    """Read a file or a folder of files. `columns` gives the names of those columns that do not go by their role."""
     renamed = {role: name for role, name in (columns or {}).items() if name}
-    column = {role: role for role in _ROLES} | renamed
-    required = {"rating", "case" if key else "disease", *renamed, *(["stratum"] if population else [])}
-    issued, book = read_key(key) if key else None, Codebook(codes, [column["disease"], column["rating"]])
+    column, issued = {role: role for role in _ROLES} | renamed, read_key(key) if key else None
+    needed = {"rating": True, "case": key or data.is_dir(), "disease": not key, "stratum": population}
+    book = Codebook(codes, [column["disease"], column["rating"]])
     readers, modalities = (_Names(list(issued.assigned)), _Names(issued.modalities)) if issued else (_Names(), _Names())
-    (paths, notes), labels, parts = _files(data), _Names(), []
-    for path in paths:
-        table = read_table(path, [column[role] for role in _ROLES if role in required], list(column.values()))
-        count = table.counts(column["count"])
-        if count.sum() > MAX_ROWS:
-            raise table.error(
-                column["count"], f"the counts add up to {count.sum():,} ratings, and the limit is {MAX_ROWS:,}."
-            )
-        only_reader = (
-            readers.spelt[0] if issued and len(issued.assigned) == 1 else path.stem if data.is_dir() else "Reader"
-        )
-        only_modality = issued.modalities[0] if issued and len(issued.modalities) == 1 else ""
-        part = {
-            "row": table.rows,
-            "reader": readers.number(*_filled(table, column["reader"], MAX_READERS, only_reader)),
-            "modality": modalities.number(*_filled(table, column["modality"], MAX_MODALITIES, only_modality)),
-            "rating": read_rating(table, column["rating"], scale, book),
-        }
-        if column["case"] in table:
-            if (count != 1).any():
-                raise table.error(column["count"], "a row with a case ID is one rating, so it cannot have a count.")
-            part["case"] = decoded(table.ids(column["case"]))
-        elif len(paths) > 1 or (column["count"] not in table and set(table.header) - {"", *table.cells}):
-            raise InputError(
-                f"{table.name} has no `case` or `count` column. Name the one that holds case IDs or counts."
-            )
-        if not issued:
-            part["disease"] = read_status(table, column["disease"], book)
-            part["stratum"] = labels.number(*read_labels(table, column["stratum"] if population else "", MAX_STRATA))
-            if column["stratum"] in table and not population and path == paths[0]:
-                notes.append(
-                    "The ratings have strata, but no `population` file gives their sizes, so they were not used."
-                )
-        parts.append(pd.DataFrame({name: values.repeat(count) for name, values in part.items()}))
+    files = _Files(
+        column, [role for role in _ROLES if needed.get(role) or role in renamed], scale, book, readers, modalities
+    )
+    paths, notes = _paths(data)
+    rows = pd.concat(
+        [files.read(path, readers.sole or (path.stem if data.is_dir() else "Reader")) for path in paths],
+        ignore_index=True,
+    )
     if len(readers) > MAX_READERS:
         raise InputError(f"There are {len(readers)} readers, and the limit is {MAX_READERS}.")
-    rows = pd.concat(parts, ignore_index=True)
+    if files.has_strata and not population:
+        notes.append("The ratings have strata, but no `population` file gives their sizes, so they were not used.")
+
     rows["case"] = _number_cases(rows, issued)
-    stratum, strata = (issued.stratum, issued.strata) if issued else _case_strata(rows, labels.spelt, data.name)
+    stratum, strata = (issued.stratum, issued.strata) if issued else _case_strata(rows, files.strata.spelt, data.name)
     strata = read_population(population, strata, book, column["disease"]) if population else strata
     usable, audit = _audit(rows, readers.spelt, issued)
+    if (conflicts := audit["Duplicate, conflicting"].sum()) > min(max(len(usable) / 10, 10), len(usable)):
+        raise InputError(
+            f"In {data.name}, {conflicts:,} ratings conflict with another of the same case by the same reader. "
+            "If a column tells readers or modalities apart, name it as `reader` or `modality`."
+        )
     if usable.empty:
-        raise InputError(f"{data.name} holds no rating yet: the column `{column['rating']}` is blank.")
+        raise InputError(f"{data.name} holds no rating yet: no row has both a rating and a case.")
     readings: dict[str, dict[str, tuple[Array, Array]]] = {}
     for _, own in usable.groupby(["modality", "reader"]):
         panel = readings.setdefault(modalities.spelt[own["modality"].iloc[0]], {})
         panel[readers.spelt[own["reader"].iloc[0]]] = own["case"].to_numpy(), own["rating"].to_numpy()
     ratings = Ratings(stratum, strata, readings, audit, notes)
-    for (modality, reader), sizes in zip(ratings.rated().index, ratings.rated().to_numpy(), strict=True):
-        if sizes.min() < 2:
-            raise InputError(
-                f"{reader} has {sizes.min()} usable ratings{modality and f' with {modality}'} in the stratum "
-                f"{strata.names[sizes.argmin()]}, and at least 2 are needed. Complete the ratings, or merge strata."
-            )
+    ratings.check_strata()
     return ratings

@@ -12,7 +12,7 @@ import pandas as pd
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
-from screeneval.inputs.text import fold, parse_number, tidy
+from screeneval.inputs.text import fold, parse_number, tidy, without_zero_decimals
 
 MAX_COUNT = 10**10
 _LIKE_COUNT = ("n", "counts", "freq", "frequency", "number", "cases", "total")
@@ -48,7 +48,10 @@ def decoded(ids: Array) -> Array:
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of UTF-8 text, in widths that are multiples of 8, and without the blank rows. `rows` are the row numbers that a spreadsheet shows."""
+    """Columns of UTF-8 bytes, each a multiple of 8 wide, without the blank rows.
+
+    `rows` are the row numbers that a spreadsheet shows.
+    """
 
     name: str
     header: tuple[str, ...]
@@ -74,7 +77,7 @@ class Table:
         return codes, [cell.decode() for cell in cells[examples].tolist()]
 
     def shown(self, column: str, cell: str) -> str:
-        """A cell as its owner sees it: by its Stata or SPSS label, and without the apostrophe that disarms a formula."""
+        """A cell as its owner sees it: by its Stata or SPSS label, without the apostrophe that disarms a formula."""
         return re.sub(r"^'(?=[-=+@])", "", tidy(self.value_labels.get(column_key(column), {}).get(cell, cell)))
 
     def labels(self, column: str, limit: int, missing: Collection[str] = ()) -> tuple[Array, list[str]]:
@@ -87,7 +90,7 @@ class Table:
         keys, absent = [], {fold(value) for value in missing}
         for cell, rows in zip(cells, np.bincount(codes).tolist(), strict=True):
             text = self.shown(column, cell)
-            text = "" if absent & {fold(text), fold(cell)} else re.sub(r"^(\d+)[.,]00?$", r"\1", text)
+            text = "" if absent & {fold(text), fold(cell)} else without_zero_decimals(text)
             keys.append(fold(text))
             spellings.setdefault(keys[-1], Counter())[text] += rows
             if len(spellings) > limit:

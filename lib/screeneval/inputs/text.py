@@ -39,14 +39,27 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def fold(text: str) -> str:
-    """The form in which values are compared, blind to letter case, stray spaces and a trailing `.0`.
+def _normal(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
 
-    >>> fold(" Yes "), fold("1,0"), fold("007")
-    ('yes', '1', '007')
+
+def without_zero_decimals(text: str) -> str:
+    """A whole number as it was before a spreadsheet or a statistics package saved it.
+
+    >>> [without_zero_decimals(text) for text in ("1,0", ".00", "1.0E+00", "007", "1.10")]
+    ['1', '0', '1', '007', '1.10']
     """
-    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
-    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", folded)
+    whole = re.fullmatch(r"(-?\d+)?([.,]0+|[eE]\+0+)+", text)
+    return (whole[1] or "0") if whole else text
+
+
+def fold(text: str) -> str:
+    """The form in which values are compared, blind to letter case, stray spaces and zero decimals.
+
+    >>> fold(" Yes "), fold("1,0")
+    ('yes', '1')
+    """
+    return without_zero_decimals(_normal(text))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -67,7 +80,7 @@ def parse_number(text: str, whole: bool = False) -> float:
     >>> [parse_number(text) for text in ("5%", "0,05", "1e-3")], parse_number("3,624", whole=True)
     ([0.05, 0.05, 0.001], 3624.0)
     """
-    typed = fold(text)
+    typed = _normal(text)
     percent = typed.endswith("%") and not whole
     typed = typed.removesuffix("%").strip() if percent else typed
     if whole and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", typed):

@@ -98,7 +98,7 @@ class Sensitivities:
 
 @dataclass(frozen=True)
 class Detection:
-    """Assumptions from a programme's own figures. The `dependence` is the share of its cancers that the new test misses.
+    """A programme's own figures. The `dependence` is the share of its cancers that the new test misses.
 
     >>> Detection(0.004, ratio=1.0, dependence=0.25).cases()[1]
     0.005

@@ -19,7 +19,10 @@
 #show regex("[^\s\p{Han}]{28,}"): it => if it.text.match(regex("^[0-9a-f]{64}$$")) != none { it } else { it.text.clusters().map(box).join() }
 
 #set figure(numbering: none)
-#show image: scale.with(86%, reflow: true)
+#show image: it => layout(room => {
+  let height = measure(it, width: room.width).height
+  scale(calc.min(86%, 100% * (22cm / height)), reflow: true, it)
+})
 #show figure: set block(above: 1.4em, below: 1.4em)
 #show figure.caption: it => block(width: 100%, above: 0.7em, below: 0.7em, sticky: it.position == top, align(left, text(size: 9.5pt, it.body)))
 #show figure.where(kind: table): set figure.caption(position: top)
