@@ -72,7 +72,7 @@ lint: $(READY) ## ruff on everything, mypy on lib/
 	$(BIN)/python -m mypy
 
 lab: $(READY) ## open the notebooks in JupyterLab
-	JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter-lab notebooks
+	JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter-lab --allow-root notebooks
 
 bench: $(READY) ## time every report, beside its peers
 	$(BIN)/python tests/benchmarks/run.py

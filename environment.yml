@@ -14,7 +14,7 @@ dependencies:
   - mypy
   - nbconvert>=7.16
   - nbval
-  - numpy>=2.2
+  - numpy>=2.2,<2.5  # as in the lock: see pyproject.toml
   - openpyxl
   - pandas-stubs
   - pandas>=3

@@ -78,6 +78,7 @@ def test_the_environments_are_in_step():
     ]
     conda = yaml.safe_load((ROOT / "environment.yml").read_text())
     renamed = {"pypandoc-binary>=1.17": "pandoc>=3.9", "typst>=0.15": "typst-py>=0.15"}
+    renamed["numpy>=2.2"] = "numpy>=2.2,<2.5"
     tools = {f"python{project['requires-python']}", "pip", "hatchling", "editables"}
     assert set(conda["dependencies"]) == {renamed.get(each, each) for each in wanted} | tools
     assert conda["channels"] == ["conda-forge", "nodefaults"]

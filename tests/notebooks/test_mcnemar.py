@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from support import EXAMPLES, Built, build, reference, refusal, run
+from support import EXAMPLES, ROOT, Built, build, reference, refusal, run
 
 
 def test_the_default_reproduces_the_paper(defaults):
@@ -25,6 +25,12 @@ def test_a_users_run_borrows_nothing(tmp_path):
         r"HIP|Health Insurance|mammography|physical exam", re.sub(r"base64,[\w+/=]+", "", built.everything)
     )
     assert set(built.results) == {"mcnemar_diseased", "true_positive_ratio"}
+
+
+def test_counts_typed_into_the_parameters_cell_borrow_nothing(tmp_path, write):
+    source = (ROOT / "notebooks/mcnemar.ipynb").read_text(encoding="utf-8")
+    edited = write(source.replace('"diseased: list[Count] = None', '"diseased: list[Count] = [5, 9, 2]'), "mine.ipynb")
+    assert set(build(edited, tmp_path / "out").results) == {"mcnemar_diseased", "true_positive_ratio"}
 
 
 def test_every_reference_table_gets_a_worded_result(tmp_path, write):

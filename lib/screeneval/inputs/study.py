@@ -46,33 +46,27 @@ class Study:
             raise AttributeError(f"there is no parameter {name!r}")
         return self._values[name]
 
-    def given(self, *names: str) -> list[str]:
-        """Those of the optional parameters `names` that are set."""
-        return [name for name in names if self._values[name] is not None]
-
-    def is_blank(self, but: Sequence[str] = ()) -> bool:
-        """Whether no optional parameter is set, apart from those in `but`, which describe no study."""
-        return not self.given(
-            *(name for name, each in self._declared.items() if each.default is None and name not in but)
-        )
+    def given(self, names: str) -> list[str]:
+        """Those of some parameters that are set. Here and below, `names` have spaces between them."""
+        return [name for name in names.split() if self._values[name] is not None]
 
     def load_example(self, name: str, but: Sequence[str] = ()) -> list[str]:
         """Fill the parameters that are not set from an example study file, and name them."""
         path = EXAMPLES / name
-        borrowed = read_study_file(path, self._declared, but=[*but, *self.given(*self._values)])
+        borrowed = read_study_file(path, self._declared, but=[*but, *self.given(" ".join(self._values))])
         self._values |= borrowed
         self.example_note = leading_comment(path) if borrowed else ""
         return list(borrowed)
 
     def one_of(self, *ways: str) -> None:
-        """Stop if parameters of several ways in are set. A way is names with spaces between them."""
-        used = [names[0] for way in ways if (names := self.given(*way.split()))]
+        """Stop if parameters of several ways in are set."""
+        used = [names[0] for way in ways if (names := self.given(way))]
         if len(used) > 1:
             raise InputError(f"`{used[0]}` and `{used[1]}` cannot be used together. Give one or the other.")
 
     def needs(self, names: str, when: str = "") -> None:
         """Stop unless all of `names` are set; with `when`, only if one of those is."""
-        causes = self.given(*when.split())
+        causes = self.given(when)
         missing = [f"`{name}` ({self._declared[name].comment})" for name in names.split() if not self.given(name)]
         if missing and (causes or not when):
             raise InputError(f"{f'`{causes[0]}`' if causes else 'This report'} also needs {' and '.join(missing)}.")
