@@ -30,9 +30,12 @@ NOTEBOOKS := find notebooks -maxdepth 1 -name '[!.]*.ipynb'
 REPORTS := $(sort $(basename $(notdir $(shell $(NOTEBOOKS) ! $(ODD_NAME)))))
 SOURCES := $(shell find lib data -type f ! -name '*.pyc' ! -name '.*' ! -path '*[!A-Za-z0-9_./-]*')
 
+ifneq ($(filter study out to,$(GIVEN)),)
+$(error write STUDY, OUT and TO in capitals)
+endif
 ifneq ($(GIVEN),)
 ifeq ($(filter $(REPORTS),$(MAKECMDGOALS)),)
-$(error $(firstword $(GIVEN)) is a parameter, so name the report that it is for: $(REPORTS))
+$(error $(firstword $(GIVEN)) is a parameter, so name the report that it is for, one of: $(REPORTS))
 endif
 endif
 

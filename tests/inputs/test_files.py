@@ -40,6 +40,7 @@ SAVED = {
     "words": CLEAN.replace(",1", ",Yes").replace(",0", ",NEG"),
     "signs": CLEAN.replace(",1", ",+").replace(",0", ",-"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
+    "a note of two lines": FRAME.assign(note="one, two\nthree").to_csv(index=False),
     "quoted": FRAME.to_csv(index=False, quoting=1),
 }
 
@@ -85,6 +86,7 @@ def test_stata_and_spss_are_read_by_their_labels(tmp_path, suffix, save):
         (CLEAN.replace("Åre\nN", "Åre, north\nN"), "t.csv", "row 4 has more cells"),
         (CLEAN.replace("Åre\nN", "Åre,,,\nN"), "t.csv", "row 4 has more cells"),
         (CLEAN.replace("Åre\nN", '"Åre\nN'), "t.csv", "never closed"),
+        (CLEAN.replace("Åre", '"'), "t.csv", "row 4: a stray quotation mark"),
         (CLEAN.encode("utf-16-le"), "t.csv", "NUL"),
         (CLEAN, "t.xlsx", "cannot be opened"),
         (CLEAN, "t.sav", "cannot be opened"),

@@ -84,7 +84,7 @@ def test_a_study_file_is_read_as_text(write, encoding):
         ("n: 1\nn: 2", "line 2: `n` is given twice"),
         ("rates: 0.1", "Did you mean `rate`"),
         ("label: Trial #1", "would cut this value short"),
-        ("label: a: b", "put quotes"),
+        ("label: a: b", "put single quotes"),
         ("rate:", "`rate` needs a value"),
         ("# nothing", "no `name: value` lines"),
     ],

@@ -103,7 +103,7 @@ def test_the_registrys_rows_add_up(write):
 
 
 def test_a_pilot_is_matched_to_the_registry_by_name(write):
-    pilot = read_pilot(write(LONG))
+    pilot = read_pilot(write(LONG.replace("\n", ",5\n").replace("rating,5", "rating,count")))
     reordered = type(pilot.strata)(("B", "a", "b", "A"), pilot.strata.diseased)
     assert pilot.matched_to(reordered).stratum.tolist() == [1, 0, 1, 0, 3, 2, 3, 2]
 
@@ -111,3 +111,17 @@ def test_a_pilot_is_matched_to_the_registry_by_name(write):
 def test_cases_on_hand_by_class_and_by_stratum():
     names, weights = ["non-cancer/a", "non-cancer/b", "cancer/a", "cancer/c"], np.array([0.5, 0.5, 0.3, 0.7])
     assert cases_on_hand({"B": 5, "cancers": 10, "cancer/c": 4}, names, weights).tolist() == [np.inf, 5, 3, 4]
+
+
+@pytest.mark.parametrize("read", [read_ratings, read_pilot])
+@pytest.mark.parametrize(("odd", "message"), [("0", "BI-RADS 0"), ("99", "45 of 99"), ("-9", "45 of -9")])
+def test_numbers_that_are_not_on_the_scale_stop_the_run(write, read, odd, message):
+    path = write(f"disease,rating,count\n0,1,80\n1,1,5\n0,4,9\n1,4,30\n0,{odd},15\n1,{odd},30\n")
+    with pytest.raises(InputError, match=message):
+        read(path)
+    assert read(path, scale=["1", odd, "4"]).strata.names == ("non-cancer", "cancer")
+
+
+def test_a_modality_must_be_one_that_was_issued(write):
+    with pytest.raises(InputError, match="'AI' is not a modality in the key"):
+        read_ratings(write(worklist("Ann", [("KXTB-1", 1)]).replace("Modality 1", "AI")), key=write(KEY, "key.csv"))

@@ -102,3 +102,8 @@ def test_bad_exports_are_explained(write, content, options, message):
 def test_a_fourth_count_goes_with_complete_verification(counts, complete):
     with pytest.raises(InputError, match="if and only if"):
         typed_trial(counts, None, None, complete)
+
+
+def test_an_export_that_marks_only_cancers_cannot_be_corrected(write):
+    with pytest.raises(InputError, match="set `unverified: negative`"):
+        read_trial(write(HEADER + "1,1,1,5\n1,1,,30\n0,0,,90\n")).check_verification(False, "at_random")

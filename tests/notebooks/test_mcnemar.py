@@ -51,11 +51,11 @@ def test_every_reference_table_gets_a_worded_result(tmp_path, write):
         assert not re.search(r"\b(nan|inf|None)\b|[( ](\d[\d.]*) to \2\)", text), name
         assert all(each.get("p", 0) <= 1 for each in Built(tmp_path / "out" / name).results.values())
     assert "No cancers were found" in texts["all_zero_diseased"]
-    assert "Neither test gave any false recalls" in texts["all_zero_nondiseased"]
+    assert "There were no false recalls" in texts["all_zero_nondiseased"]
     assert "is non-inferior to the old test, and is superior" in texts["storm"]
     assert "is not shown to be non-inferior" in texts["no_discordant"]
     assert "is non-inferior to the old test. It is not shown to be superior" in texts["high_concord"]
-    assert "disagree about a ratio of 1" in texts["borderline"]
+    assert "disagree about a ratio of 1" in texts["five_zero"]
 
 
 def test_storm_gives_its_published_rates(tmp_path):
@@ -90,6 +90,25 @@ def test_a_strategy_that_contains_the_other(tmp_path):
     )
     assert "By design, three cannot find fewer cancers" in built.text
     assert "extra false recalls" in built.text
+
+
+def test_single_against_double_reading_gets_its_margin_verdict(tmp_path, write):
+    rows = "1,1,1,100,A\n0,1,1,2,A\n1,0,1,100,B\n0,1,1,2,B\n0,1,1,4,\n0,0,,9,A\n,1,1,3,A\n"
+    built = build(
+        "mcnemar",
+        tmp_path / "out",
+        data=write(f"a,b,disease,count,site\n{rows}"),
+        new="a",
+        old="a,b",
+        margin=0.9,
+        subgroup="site",
+    )
+    assert "is non-inferior to the old test, but finds significantly fewer cancers. By design" in built.text
+    assert (built.results["heterogeneity"]["statistic"], built.results["heterogeneity"]["df"]) == pytest.approx(
+        (0, 1), abs=1e-6
+    )
+    assert "include 3 cancers" in built.text
+    assert "yet most are positive" in built.text
 
 
 def test_complete_verification_gives_accuracy(tmp_path):

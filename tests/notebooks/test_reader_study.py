@@ -46,7 +46,14 @@ def test_round_trip(registry, groups, tmp_path):
             rating.value = looks[case.value] + rng.normal()
         book.save(worklist)
 
-    built = build("reader_roc", tmp_path / "roc", data=issued / "worklists", key=issued / "key.csv", margin=0.05)
+    built = build(
+        "reader_roc",
+        tmp_path / "roc",
+        data=issued / "worklists",
+        key=issued / "key.csv",
+        margin=0.05,
+        reference_modality="old",
+    )
     for modality in ("old", "new"):
         auc = built.results[f"auc[{modality}]"]
         assert auc["value"] == pytest.approx(ndtr(0.9), abs=0.02)
@@ -120,3 +127,11 @@ def test_the_report_matches_mrmcaov(tmp_path):
     assert (results["auc_difference"]["value"], results["auc_difference"]["p"]) == pytest.approx(
         (-0.043800322061, 0.051233030825), abs=1e-9
     )
+
+
+def test_panels_that_differ_are_described(tmp_path):
+    rows = pd.read_csv(EXAMPLES / "synthetic_ratings.csv").query("modality == 'Unaided' or reader == 'Reader 1'")
+    rows.to_csv(tmp_path / "some.csv", index=False)
+    built = build("reader_roc", tmp_path / "out", data=tmp_path / "some.csv", key=EXAMPLES / "synthetic_key.csv")
+    assert "6 readers for Unaided and 1 reader for With AI" in built.text
+    assert "in the 1 reader who used both" in built.text

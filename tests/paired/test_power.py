@@ -127,14 +127,14 @@ def test_simulated_trials_have_the_promised_power(assumed, analysis, power, atte
     tallies = np.random.default_rng(7).multinomial(size, [*cells, 0, 0, 1 - cells.sum()], trials).reshape(-1, 4, 3)
     promised, error = exact_power(design, size), 3 * sqrt(power * (1 - power) / trials)
 
-    def found(tallies):
+    def found(unverified):
         return np.mean(
-            [rejects(design, estimate_cohort(each, unverified="at_random").effective(DISEASED)) for each in tallies]
+            [rejects(design, estimate_cohort(each, unverified=unverified).effective(DISEASED)) for each in tallies]
         )
 
-    assert found(tallies * [1, 1, 0]) == pytest.approx(promised, abs=error)
-    if attendance < 1:  # the promise counts verified cases only, and correcting for the others wins a little back
-        assert found(tallies) > promised - error
+    assert found("negative") == pytest.approx(promised, abs=error)
+    if attendance < 1:  # with this many discordant cases, correcting for the unverified costs no power
+        assert found("at_random") > promised - error
 
 
 def test_type_one_error_matches_simulation():

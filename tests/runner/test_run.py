@@ -12,6 +12,12 @@ from PIL import Image
 
 from support import REPORTS, ROOT, SCREENEVAL, Built, build, command, notebook, refusal, run
 
+PROSE = r"""# Added
+My prose, $\hat{p}$ in 10<sup>3</sup>, $x_1$.<br>See [above](#Added) or [nowhere](#gone).
+
+\begin{align} a &= b \\
+c &= d \end{align}"""
+
 
 @pytest.fixture
 def simple(tmp_path):
@@ -75,11 +81,13 @@ def test_ordinary_cells_show_up_in_html_and_pdf(tmp_path):
         "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()",
         "print('``` my print')",
     ]
-    extended.cells += [*map(nbformat.v4.new_code_cell, added), nbformat.v4.new_markdown_cell(r"My prose, $\hat{p}$.")]
+    extended.cells += [*map(nbformat.v4.new_code_cell, added), nbformat.v4.new_markdown_cell(PROSE)]
     nbformat.write(extended, tmp_path / "extended.ipynb")
     built = build(tmp_path / "extended.ipynb", tmp_path / "out", env={"MPLBACKEND": "Agg"})
     for text in (built.text, built.pdf_text):
         assert all(words in text for words in ("my column", "4242", "``` my print", "My prose"))
+        assert "begin" not in text
+    assert built.text.startswith("How many people to screen Everyone")
     assert "data:image/png" in (built.folder / "report.html").read_text(encoding="utf-8")
     assert b"/Subtype/Image" in (built.folder / "report.pdf").read_bytes().replace(b" ", b"")
 

@@ -58,7 +58,7 @@ class Report:
 
     def __init__(self, provenance: Mapping[str, Any], title: str | None = None, note: str = "") -> None:
         self._numbers: dict[str, list[str]] = {"Table": [], "Figure": []}
-        heading = f"<h1>{escape(title)}</h1>" if title else ""
+        heading = f'<h1 class="study">{escape(title)}</h1>' if title else ""
         _show(heading + _paragraphs(_kept((note,))), sentences(title, note), "source", provenance=provenance)
 
     def say(self, *texts: Text) -> None:

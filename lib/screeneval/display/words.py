@@ -59,6 +59,15 @@ def percent(share: float, decimals: int | None = None) -> str:
     return f"{significant(100 * share, 6) if decimals is None else number(100 * share, decimals)}%"
 
 
+def chance(probability: float) -> str:
+    """A probability as a percentage, which is never rounded to certainty.
+
+    >>> chance(0.8889), chance(0.99999)
+    ('88.9%', 'over 99.9%')
+    """
+    return "over 99.9%" if probability > 0.9995 else percent(probability, 1)
+
+
 def p_value(p: float) -> str:
     """A p-value to two significant digits, or to more where it would round to a usual level.
 

@@ -66,7 +66,7 @@ class Codebook:
         entries = pd.DataFrame({"value": map(fold, texts), "text": texts, "meaning": meanings, "people": people})
         entries = entries.groupby("value").agg({"text": "min", "meaning": "first", "people": "sum"})
         if None in meanings:
-            raise table.error(column, _undeclared(column, entries))
+            raise table.error(column, _undeclared(column, entries), np.argmax(codes == meanings.index(None)))
         self.log += [
             (column, value or "(blank)", MEANINGS[int(meaning)], n) for value, _, meaning, n in entries.itertuples()
         ]

@@ -14,7 +14,7 @@ import pandas as pd
 from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.table import Table, column_key
-from screeneval.inputs.text import check_file, read_text, suggestion, tidy
+from screeneval.inputs.text import MAX_BYTES, check_file, read_text, suggestion, tidy
 
 MAX_ROWS = 10_000_000
 _HEADER_WITHIN = 50
@@ -55,7 +55,8 @@ def _delimited(path: Path, required: Sequence[str], wanted: set[str]) -> _Sheet:
     }
     separator, above = min(_find_header(layouts, required, path.name), key=lambda found: found[1])
     header, body = layouts[separator][above], text[sum(map(len, top[:above])) :].encode()
-    _check_rows(body.count(b"\n" if b"\n" in body else b"\r") - 1, path.name)
+    lines = body.count(b"\n" if b"\n" in body else b"\r") - body.endswith((b"\n", b"\r"))
+    _check_rows(lines, path.name)
     # Fixed-width bytes are parsed several times faster than strings. Of a column that is not wanted,
     # one byte shows whether a row is blank, and a spare column shows rows that spill over.
     used = [at for at, cell in enumerate(header) if column_key(cell) in wanted]
@@ -73,12 +74,25 @@ def _delimited(path: Path, required: Sequence[str], wanted: set[str]) -> _Sheet:
                 "Check the quotation marks."
             )
         widths |= {at: 4 * widths[at] for at in full}
+    if len(columns[0]) < lines:
+        _check_quotes(body.decode(), separator, len(header), path.name, above)
     if (spilled := np.flatnonzero(columns.pop(len(header)).view(np.uint8))).size:
         raise InputError(
             f"{path.name}: row {spilled[0] + above + 2} has more cells than the header. "
             f"A value that holds {separator!r} needs quotes around it."
         )
     return header, above + 1, columns, {}
+
+
+def _check_quotes(text: str, separator: str, columns: int, name: str, above: int) -> None:
+    """Stop if a cell that runs over several lines is really rows between two stray quotation marks."""
+    csv.field_size_limit(MAX_BYTES)
+    rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    for number, row in enumerate(rows):
+        if any(0 < cell.count("\n") * (columns - 1) <= cell.count(separator) for cell in row):
+            raise InputError(
+                f"{name}, row {number + above + 1}: a stray quotation mark swallows the rows after it. Remove it."
+            )
 
 
 def _parse(path: Path, body: bytes, separator: str, widths: dict[int, int], above: int) -> dict[int, Array]:

@@ -69,8 +69,8 @@ def _items(value: Any, name: str) -> list[Any]:
 
 def _list(value: Any, kind: Any, name: str, folder: Path) -> list[Any]:
     items = _items(value, name)
-    if kind is not str and not items:
-        raise ValueError("is an empty list")
+    if kind is not str and (not items or "" in items):
+        raise ValueError("lacks an item; on the command line, write a list without spaces")
     if kind is not str and any(re.fullmatch(r"0\d+", str(item)) for item in items):
         raise ValueError("has an item that starts with 0; in a list, commas only separate items, as in 0.05,1000")
     return [convert(item, kind, name, folder) for item in items]

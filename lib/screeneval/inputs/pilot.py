@@ -12,9 +12,8 @@ from screeneval.estimates import Array
 from screeneval.inputs.codes import Codebook
 from screeneval.inputs.files import read_table
 from screeneval.inputs.kinds import Codes
+from screeneval.inputs.scale import check_scale, read_rating
 from screeneval.inputs.strata import Strata, find_strata, for_every_stratum, read_labels, read_population, read_status
-from screeneval.inputs.table import Table
-from screeneval.inputs.text import fold
 from screeneval.locations import PUBLISHED
 
 PUBLISHED_FILES = [
@@ -24,24 +23,6 @@ PUBLISHED_NOTE = (
     "This is the example population: digital mammography in the DMIST trial, rated on seven points and stratified by "
     "BI-RADS, as tabulated by Zur, Pesce and Jiang (Acad Radiol 2015;22:580-590)."
 )
-
-
-def read_rating(table: Table, column: str, scale: Sequence[str] | None, book: Codebook) -> Array:
-    """Ratings as numbers, higher for more suspicious and NaN where missing. `scale` lists labels from the lowest."""
-    missing = book.missing(column)
-    if not scale:
-        advice = "List labels in order as `scale`, or a value that means no rating as `missing` in `codes`."
-        return table.numbers(column, missing=missing, advice=advice)
-    ranks = {fold(label): float(rank) for rank, label in enumerate(scale)}
-    if len(ranks) < len(scale):
-        raise InputError("`scale` lists a label twice.")
-    ranks = dict.fromkeys(["", *missing], np.nan) | ranks
-    codes, cells = table.distinct(column)
-    found = [ranks.get(fold(table.shown(column, cell)), ranks.get(fold(cell))) for cell in cells]
-    if None in found:
-        at = found.index(None)
-        raise table.error(column, f"{cells[at]!r} is not in `scale` ({', '.join(scale)}).", np.argmax(codes == at))
-    return np.asarray(np.array(found)[codes])
 
 
 @dataclass(frozen=True)
@@ -58,6 +39,11 @@ class Pilot:
     def rated(self) -> Array:
         """The cases in each stratum."""
         return np.bincount(self.stratum, self.count).astype(int)
+
+    @property
+    def thin(self) -> list[str]:
+        """The strata whose spread is poorly known."""
+        return [name for name, cases in zip(self.strata.names, self.rated, strict=True) if cases < 20]
 
     def matched_to(self, strata: Strata) -> "Pilot":
         """The same ratings, numbered by a registry's strata, which must be the same ones."""
@@ -76,12 +62,14 @@ def read_pilot(
     (label, labels), is_cancer = read_labels(table, "stratum"), read_status(table, "disease", book)
     kept = ~np.isnan(rating) & (count > 0)
     stratum, strata = find_strata(label[kept], labels, is_cancer[kept], table.name)
+    if not scale:
+        check_scale(rating[kept], is_cancer[kept], count[kept], table.name)
     strata = read_population(population, strata, book) if population else strata
     pilot = Pilot(stratum, rating[kept], count[kept], strata, int(count[~kept].sum()))
-    if pilot.rated.min() < 2:
+    if pilot.rated.min() < 5:
         raise InputError(
-            f"{table.name} has one rated case in the stratum {strata.names[pilot.rated.argmin()]}. "
-            "Merge it with another."
+            f"{table.name} has {pilot.rated.min()} rated in the stratum {strata.names[pilot.rated.argmin()]}, "
+            "and at least 5 are needed to judge its spread. Merge it with another."
         )
     return pilot
 

@@ -13,7 +13,7 @@ from screeneval.inputs.codes import Codebook
 from screeneval.inputs.files import MAX_ROWS, READERS, read_table
 from screeneval.inputs.key import Key, read_key
 from screeneval.inputs.kinds import Codes
-from screeneval.inputs.pilot import read_rating
+from screeneval.inputs.scale import check_scale, read_rating
 from screeneval.inputs.strata import Strata, find_strata, read_labels, read_population, read_status
 from screeneval.inputs.table import Table, decoded
 from screeneval.inputs.text import fold, suggestion
@@ -73,6 +73,12 @@ class _Names(dict[str, int]):
         self.spelt: list[str] = []
         self.number(np.zeros(0, dtype=int), known)
         self.sole = known[0] if len(known) == 1 else ""  # what a file without the column can only mean
+        self._known = len(known)
+
+    @property
+    def strangers(self) -> list[str]:
+        """The names met since, if any were known at the start."""
+        return self.spelt[self._known :] if self._known else []
 
     def number(self, codes: Array, labels: Sequence[str]) -> Array:
         for label in labels:
@@ -98,6 +104,8 @@ def _paths(data: Path) -> tuple[list[Path], list[str]]:
     if not data.is_dir():
         return [data], []
     found = sorted(data.glob("[!.~]*"))
+    if (data / "key.csv").exists() and (data / "worklists").is_dir():
+        raise InputError(f"`data` must hold only the worklists: give {data / 'worklists'}, and key.csv as `key`.")
     tables = [path for path in found if path.suffix.lower() in READERS]
     if not 0 < len(tables) <= MAX_READERS * MAX_MODALITIES:
         raise InputError(
@@ -180,7 +188,11 @@ class _Files:
 
     def read(self, path: Path, sole_reader: str) -> pd.DataFrame:
         column = self.column
-        table = read_table(path, [column[role] for role in self.required], list(column.values()))
+        table = read_table(path, [column[role] for role in self.required if role != "disease"], list(column.values()))
+        if "disease" in self.required and column["disease"] not in table:
+            raise InputError(
+                f"{table.name} has no column `{column['disease']}`. Name it as `disease`, or give the worklists' `key`."
+            )
         count = table.counts(column["count"])
         if count.sum() > MAX_ROWS:
             raise table.error(
@@ -194,6 +206,8 @@ class _Files:
             ),
             "rating": read_rating(table, column["rating"], self.scale, self.book),
         }
+        if self.modalities.strangers:
+            raise table.error(column["modality"], f"{self.modalities.strangers[0]!r} is not a modality in the key.")
         if column["case"] in table:
             if (count != 1).any():
                 raise table.error(column["count"], "a row with a case ID is one rating, so it cannot have a count.")
@@ -236,6 +250,8 @@ def read_ratings(
     )
     if len(readers) > MAX_READERS:
         raise InputError(f"There are {len(readers)} readers, and the limit is {MAX_READERS}.")
+    if readers.strangers:
+        notes.append(f"The key has no reader called {', '.join(readers.strangers)}. Their ratings were used.")
     if files.has_strata and not population:
         notes.append("The ratings have strata, but no `population` file gives their sizes, so they were not used.")
 
@@ -250,6 +266,9 @@ def read_ratings(
         )
     if usable.empty:
         raise InputError(f"{data.name} holds no rating yet: no row has both a rating and a case.")
+    if not scale:
+        is_cancer = strata.diseased[stratum[usable["case"]]]
+        check_scale(usable["rating"].to_numpy(), is_cancer, np.ones(len(usable), dtype=int), data.name)
     readings: dict[str, dict[str, tuple[Array, Array]]] = {}
     for _, own in usable.groupby(["modality", "reader"]):
         panel = readings.setdefault(modalities.spelt[own["modality"].iloc[0]], {})

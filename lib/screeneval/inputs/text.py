@@ -17,7 +17,8 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 
 def check_file(path: Path, limit: int = MAX_BYTES) -> None:
     if not path.is_file():
-        raise InputError(f"There is no file {path}.")
+        hint = " Separate folders with /, as in /mnt/c/Users on WSL." if "\\" in str(path) else ""
+        raise InputError(f"There is no file {path}.{hint}")
     if path.stat().st_size > limit:
         raise InputError(f"{path.name} is larger than the limit of {limit / 1e6:,.0f} MB for a file of its kind.")
 

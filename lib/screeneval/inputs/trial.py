@@ -40,15 +40,23 @@ class Trial:
     containing: str | None = None
 
     @property
+    def _incomplete(self) -> Array:
+        return np.asarray((self.new == MISSING) | (self.old == MISSING))
+
+    @property
     def excluded(self) -> int:
         """People without a result on one of the tests."""
-        return int(self.count[(self.new == MISSING) | (self.old == MISSING)].sum())
+        return int(self.count[self._incomplete].sum())
+
+    @property
+    def excluded_cancers(self) -> int:
+        return int(self.count[self._incomplete & (self.disease == POSITIVE)].sum())
 
     @property
     def indeterminate(self) -> int:
         """People analysed whose result on one of the tests is indeterminate."""
         unclear = (self.new == INDETERMINATE) | (self.old == INDETERMINATE)
-        return int(self.count[unclear & (self.new != MISSING) & (self.old != MISSING)].sum())
+        return int(self.count[unclear & ~self._incomplete].sum())
 
     def tally(self, indeterminate: str = "positive", subgroup: int | None = None) -> tuple[Array, Array | None]:
         """People by pattern (both, new only, old only, neither) and status (diseased, not, unverified).
@@ -96,6 +104,12 @@ class Trial:
                 "`verification` is `complete`, but nobody who is negative on both tests has a disease status."
             )
         lacking = tally[:, 2] * [1, 1, 1, complete and self.recoding is not None]
+        if lacking.any() and unverified == "at_random" and not tally[:, 1].any():
+            raise InputError(
+                "Everyone with a disease status has cancer, so `unverified: "
+                f"at_random` would count all {lacking.sum():,} "
+                "others as cancers too. If the export marks only the cancers, set `unverified: negative`."
+            )
         if lacking.any() and unverified is None:
             both, new_only, old_only, neither = lacking
             raise InputError(
@@ -174,7 +188,7 @@ def read_trial(
         people,
         subgroup=groups,
         cluster=table.clusters(cluster) if cluster else None,
-        subgroups=[name or "Not recorded" for name in names],
+        subgroups=names,
         recoding=book.recoding(),
         blank_rows=table.blank_rows,
         has_nondiseased=bool((status != POSITIVE).any()),

@@ -37,7 +37,7 @@ def load_yaml(text: str, source: str) -> Any:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(
             f"{source}{line}: {error.problem}. Write each `name: value` once, indent with spaces, "
-            "and put quotes around text that holds punctuation."
+            "and put single quotes around text that holds punctuation or a backslash."
         ) from None
     except yaml.YAMLError as error:
         raise InputError(f"{source} is not YAML: {error}") from None

@@ -23,8 +23,7 @@ def apportion(total: int, weights: Array, least: Numbers = 0, most: Numbers = np
     least = np.minimum(least, most)
     if total < least.sum():
         raise InputError(
-            f"{total:,} cases are too few: the strata's minimums add up to {least.sum():,.0f}. Ask for more, "
-            "or lower the `minimum`."
+            f"{total:,} cases are too few: the strata's minimums add up to {least.sum():,.0f}. Ask for more."
         )
     if total > most.sum():
         raise InputError(f"{total:,} cases are asked for where only {most.sum():,.0f} are available. Ask for fewer.")

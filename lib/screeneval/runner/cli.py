@@ -46,6 +46,9 @@ def _parse(words: list[str]) -> argparse.Namespace:
         parser.error(f"unrecognised arguments: {' '.join(rest)}")
     if arguments.command == "run":
         arguments.studies += map(Path, rest)
+        for study in arguments.studies:
+            if "=" in study.name and not study.exists():
+                parser.error(f"write {study} as -p {str(study).replace('=', ' ', 1)}")
         arguments.p = [(name, value[1:]) for name, value in arguments.p]
     return arguments
 
@@ -63,7 +66,10 @@ def _dispatch(arguments: argparse.Namespace) -> int:
     from screeneval.runner import notebooks, outputs
 
     if arguments.command == "clean":
-        outputs.clean(arguments.folder)
+        print(
+            f"Removed {outputs.clean(arguments.folder)} files. Any that a run did not write, "
+            "or that you edited, were kept."
+        )
     elif arguments.command == "new":
         print(notebooks.find(arguments.report).study_template())
     else:

@@ -104,6 +104,12 @@ def _fenced(text: str, info: str) -> str:
     return f"\n{fence}{info}\n{text.rstrip()}\n{fence}\n"
 
 
+def _delimit_maths(markdown: str) -> str:
+    """Put dollars around the LaTeX environments that Jupyter takes without them."""
+    bare = r"(?s)(```.*?```|\$\$.*?\$\$)|\\begin\{((?:align|equation|gather)\*?)\}.*?\\end\{\2\}"
+    return re.sub(bare, lambda found: found[1] or f"$${' '.join(found[0].split())}$$", markdown)
+
+
 def to_markdown(executed: NotebookNode, origin: dict[str, Any]) -> tuple[str, dict[str, bytes]]:
     """The document, and the images that it refers to."""
     images: dict[str, bytes] = {}
@@ -113,7 +119,7 @@ def to_markdown(executed: NotebookNode, origin: dict[str, Any]) -> tuple[str, di
             cell.outputs = [_figure(output, images) for output in cell.outputs]
     exporter = MarkdownExporter(
         raw_template=(TEMPLATES / "report.md.j2").read_text(encoding="utf-8"),
-        filters={"fenced": _fenced},
+        filters={"fenced": _fenced, "delimit_maths": _delimit_maths},
         optimistic_validation=True,
     )
     markdown, resources = exporter.from_notebook_node(v4.new_notebook(cells=cells))

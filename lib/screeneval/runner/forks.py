@@ -18,6 +18,7 @@ _ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",
     "PYTHONSTARTUP": "",
     "PYTHONUTF8": "1",
+    "PYTHONWARNINGS": "ignore:resource_tracker",  # it would remark on tidying up after an interrupted kernel
 }
 stopping = threading.Event()
 

@@ -26,7 +26,7 @@ class Job:
     folder: Path
     formats: list[str]
 
-    def build(self) -> list[Path]:
+    def build(self) -> list[str]:
         declared = self.notebook.parameters
         given = read_study_file(self.study, declared, but=self.overrides) if self.study else {}
         given |= convert_all(declared, self.overrides, Path())
@@ -49,7 +49,7 @@ class Job:
     def attempt(self) -> int:
         """Build the report, say how it went, and give the exit status."""
         try:
-            kept = self.build()
+            notes = self.build()
         except (InputError, CellError, OSError) as error:
             if not forks.stopping.is_set():
                 named = f"{self.study}: " if self.study and self.study.name not in str(error) else ""
@@ -60,8 +60,8 @@ class Job:
                 )
                 sys.stderr.write(f"{named}{error}\nNo report was written. {earlier} is from an earlier run.\n")
             return 1 if isinstance(error, CellError) else 2
-        notes = "".join(f"Kept your edited copy as {path}\n" for path in kept)
-        sys.stdout.write(f"{notes}Wrote {self.folder / 'report'}.{', .'.join(self.formats)}\n")
+        notes.append(f"Wrote {self.folder / 'report'}.{', .'.join(self.formats)}\n")
+        sys.stdout.write("\n".join(notes))
         return 0
 
 
@@ -82,22 +82,18 @@ def run(report: str, studies: list[Path], settings: list[tuple[str, str]], out: 
     convert_all(notebook.parameters, overrides, Path())
     jobs: dict[Path, Job] = {}
     for study in [*studies] if studies else [None]:
-        folder = (
-            default_folder(notebook, study, overrides)
-            if out is None
-            else out / study.stem
-            if study and len(studies) > 1
-            else out
-        )
+        folder = out or default_folder(notebook, study, overrides)
+        if out and study and len(studies) > 1:
+            folder = out / study.stem
         if folder in jobs:
             raise InputError(f"{jobs[folder].study} and {study} would both be built into {folder}. Rename one.")
         jobs[folder] = Job(notebook, study, overrides, folder, formats)
     # Jobs run in threads, so a signal never lands in the middle of writing a report.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8) + 1) as pool:
         try:
-            statuses = pool.map(Job.attempt, jobs.values())
+            attempts = [pool.submit(job.attempt) for job in jobs.values()]
             import_module("screeneval.runner.export")  # while the first kernel works
-            return max(statuses)
+            return max(attempt.result() for attempt in attempts)
         except KeyboardInterrupt:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             forks.kill_all()

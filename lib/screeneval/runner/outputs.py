@@ -43,9 +43,9 @@ def check_free(folder: Path, names: Iterable[str]) -> None:
             )
 
 
-def replace_report(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Swap the earlier run's files for these. Those edited since are kept under new names, which are returned."""
-    kept = []
+def replace_report(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Swap the earlier run's files for these. Those edited since are kept under new names. Gives notes for the user."""
+    notes = []
     with locked(folder), tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
         check_free(folder, files)
         manifest = json.dumps({name: sha256(content).hexdigest() for name, content in files.items()}, indent=1)
@@ -56,22 +56,29 @@ def replace_report(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
         for name, digest in _written(folder).items():
             if (now := _digest(path := folder / name)) == digest:
                 path.unlink()
+                if name.startswith("report.") and name not in files:
+                    notes.append(f"Removed the earlier run's {path}")
             else:
-                kept.append(path.rename(path.with_stem(f"{path.stem}-edited-{now[:6]}")))
+                kept = path.rename(path.with_stem(f"{path.stem}-edited-{now[:6]}"))
+                notes.append(f"Kept your edited copy as {kept}")
         for number, name in enumerate(staged):
             Path(staging, str(number)).replace(folder / name)
-    return kept
+    return notes
 
 
-def clean(root: Path) -> None:
-    """Remove every unedited file that a run wrote under `root`, and the folders that this empties."""
+def clean(root: Path) -> int:
+    """Remove every unedited file that a run wrote under `root`, and the folders that this empties. Count the files."""
+    removed = 0
     for folder in [manifest.parent for manifest in root.rglob(MANIFEST)]:
         with locked(folder):
             for name, digest in _written(folder).items():
                 if _digest(folder / name) == digest:
                     (folder / name).unlink()
+                    removed += 1
             if not _written(folder):
                 (folder / MANIFEST).unlink()
-        for emptied in (folder / "tables", folder / "figures", folder):
+        batch = [folder.parent] if root in folder.parent.parents else []
+        for emptied in (folder / "tables", folder / "figures", folder, *batch):
             with suppress(OSError):
                 emptied.rmdir()
+    return removed

@@ -83,7 +83,7 @@ def render(work: Path, suffix: str, notebook: Notebook) -> bytes:
     finished = subprocess.run(command, cwd=work, capture_output=True, env=os.environ | {"SOURCE_DATE_EPOCH": "0"})
     if finished.returncode:
         raise InputError(
-            f"{notebook.path.name} has a formula or an image that cannot be "
-            f"exported:\n{finished.stderr.decode().strip()}"
+            f"{notebook.path.name} has a formula or an image that cannot be exported. In formulas, write \\mathrm "
+            f"and \\frac for \\rm and \\over.\n{finished.stderr.decode().strip()}"
         )
     return _typeset(target) if suffix == "pdf" else target.read_bytes()

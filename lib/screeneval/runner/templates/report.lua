@@ -12,6 +12,13 @@ local read_outputs = {
   RawBlock = function(raw)
     if raw.format == "html" then return pandoc.read(raw.text, "html-auto_identifiers").blocks end
   end,
+
+  -- So are tags within a line of Markdown, such as <sup>, which typst and Word would drop.
+  Inlines = function(line)
+    if not line:find_if(function(part) return part.t == "RawInline" end) then return nil end
+    local page = pandoc.write(pandoc.Pandoc({ pandoc.Plain(line) }), "html", { html_math_method = "mathml" })
+    return pandoc.utils.blocks_to_inlines(pandoc.read(page, "html").blocks)
+  end,
 }
 
 -- Code cells with nothing shown between them fold as one.
@@ -29,7 +36,7 @@ local join_code = {
 
 local shape = {
   Header = function(header)
-    if header.level == 1 and #headings < 2 then
+    if header.level == 1 and (#headings == 0 or header.classes:includes("study")) then
       headings:insert(header.content)
       return {}
     end
@@ -46,6 +53,13 @@ local shape = {
     if typst and (word.text:match("%-[-?%d]") or word.text:match("%.%.%.")) then
       return pandoc.RawInline("typst", '#("' .. word.text:gsub('[\\"]', "\\%0") .. '");')
     end
+  end,
+
+  -- Jupyter keeps the capitals in a heading's anchor. In typst, a link to no anchor is an error.
+  Link = function(link)
+    if not link.target:match("^#") then return nil end
+    link.target = pandoc.text.lower(link.target)
+    return typst and link.content or link
   end,
 
   Math = function() has_maths = true end,

@@ -35,6 +35,7 @@
   set align(left)
   set text(size: calc.min(9pt, 90pt / it.columns.len()), number-type: "lining", number-width: "tabular")
   set par(leading: 0.45em)
+  show regex("\p{L}\w{5,}"): word => if it.columns.len() > 10 { word.text.clusters().map(box).join() } else { word }
   block(stroke: (y: 0.8pt), above: 0pt, below: 0pt, it)
 }
 
