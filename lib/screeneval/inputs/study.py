@@ -1,5 +1,6 @@
 """The checked parameters of a running notebook, however it was started."""
 
+import linecache
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -34,7 +35,9 @@ class Study:
     """A notebook's parameters as attributes, converted to their declared types. Pass it `globals()`."""
 
     def __init__(self, namespace: Mapping[str, Any]) -> None:
-        history = namespace["In"]
+        # nbval keeps no history, but IPython always files a cell's source in linecache, with no time of modification.
+        cached = ["".join(entry[2]) for entry in list(linecache.cache.values()) if len(entry) == 4 and entry[1] is None]
+        history = list(filter(None, namespace["In"])) or cached
         self._declared = _declared_so_far(history)
         from_papermill = [cell for cell in history if cell.startswith("# Parameters\n")][-1:]
         names = [*self._declared, *re.findall(r"^(\w+) = ", "".join(from_papermill), flags=re.M)]

@@ -85,4 +85,5 @@ def execute(notebook: Notebook, values: dict[str, Any], scratch: Path) -> Notebo
         raise CellError(f"The kernel stopped before {notebook.path.name} was done: {error}.") from None
     if any(output.output_type == "error" for cell in executed.cells for output in cell.get("outputs", ())):
         raise CellError(f"A cell of {notebook.path.name} called exit or raised an error, so the report is incomplete.")
+    executed.metadata.papermill.input_path = notebook.path.name  # it holds the source, with another run's outputs
     return executed
