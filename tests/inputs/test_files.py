@@ -128,3 +128,13 @@ def test_numbers(write, cells, expected):
             table.numbers("x")
     else:
         assert table.numbers("x").tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("last", "message"), [("1,1,1,a,x", "row 700002 has more"), ('1,1,1,"\n1,1,1,"', "stray quotation")]
+)
+def test_a_file_large_enough_to_be_read_in_parallel_is_checked_too(write, last, message):
+    rows = "new,old,disease,site\n" + "1,0,0,ab\n" * 700_000
+    assert result(write(rows))[0][1] == [0, 700_000, 0]
+    with pytest.raises(InputError, match=message):
+        result(write(f"{rows}{last}\n"))

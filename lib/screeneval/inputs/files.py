@@ -55,7 +55,8 @@ def _delimited(path: Path, required: Sequence[str], wanted: set[str]) -> _Sheet:
     }
     separator, above = min(_find_header(layouts, required, path.name), key=lambda found: found[1])
     header, body = layouts[separator][above], text[sum(map(len, top[:above])) :].encode()
-    lines = body.count(b"\n" if b"\n" in body else b"\r") - body.endswith((b"\n", b"\r"))
+    line_end = b"\n" if b"\n" in body else b"\r"
+    lines = int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord(line_end))) - body.endswith(line_end)
     _check_rows(lines, path.name)
     # Fixed-width bytes are parsed several times faster than strings. Of a column that is not wanted,
     # one byte shows whether a row is blank, and a spare column shows rows that spill over.
@@ -97,9 +98,10 @@ def _check_quotes(text: str, separator: str, columns: int, name: str, above: int
 
 def _parse(path: Path, body: bytes, separator: str, widths: dict[int, int], above: int) -> dict[int, Array]:
     types: dict[Any, Any] = {at: f"S{width}" for at, width in widths.items()}
+    as_saved = len(body) == path.stat().st_size and body.isascii()
     try:
         frame = pd.read_csv(
-            path if path.read_bytes() == body else io.BytesIO(body),  # pandas reads a path on all cores
+            path if as_saved else io.BytesIO(body),  # pandas reads a path on all cores
             sep=separator,
             names=list(types),
             dtype=types,

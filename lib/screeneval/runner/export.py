@@ -36,16 +36,12 @@ def export(
     (work / "figures").mkdir(parents=True)
     for name, content in {**images, "report.md": markdown.encode()}.items():
         (work / name).write_bytes(content)
-    with ThreadPoolExecutor() as pool:
-        drawn = {
-            name.removesuffix("svg") + "png": pool.submit(rasterise, work / name)
-            for name in images
-            if name.endswith(".svg")
-        }
-        pages = {}
-        for suffix in sorted(formats, reverse=True):
-            if suffix == "docx":  # Word takes the PNGs
-                [picture.result() for picture in drawn.values()]
-            pages[f"report.{suffix}"] = pool.submit(render, work, suffix, notebook)
-        figures = {name: content for name, content in images.items() if name.startswith("figures/")}
-        return files | figures | {name: job.result() for name, job in (drawn | pages).items()}
+    files |= {name: content for name, content in images.items() if name.startswith("figures/")}
+    drawings = [name for name in files if name.endswith(".svg")]
+    with ThreadPoolExecutor(1) as pool:  # beside pandoc, of which one at a time is memory enough
+        pictures = pool.map(rasterise, [work / name for name in drawings])
+        files |= {f"report.{suffix}": render(work, suffix, notebook) for suffix in formats if suffix != "docx"}
+        files |= {f"{name.removesuffix('svg')}png": png for name, png in zip(drawings, pictures, strict=True)}
+    if "docx" in formats:  # last, because Word takes the PNGs
+        files["report.docx"] = render(work, "docx", notebook)
+    return files

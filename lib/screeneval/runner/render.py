@@ -67,7 +67,6 @@ def render(work: Path, suffix: str, notebook: Notebook) -> bytes:
     target = work / f"report.{'typ' if suffix == 'pdf' else suffix}"
     command = [
         str(_pandoc()),
-        *("+RTS", "-A64m", "-RTS"),  # a heap large enough to need no collecting
         "report.md",
         "--from=gfm+raw_attribute+implicit_figures",
         f"--lua-filter={TEMPLATES / 'report.lua'}",
