@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -99,3 +100,17 @@ def notebook(path, parameters, *cells):
     first = nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]})
     nbformat.write(nbformat.v4.new_notebook(cells=[first, *map(nbformat.v4.new_code_cell, cells)]), path)
     return path
+
+
+def project_copy(project, *folders):
+    """Copy the Makefile and some folders to `project`, set up with these packages. Gives the environment for make."""
+    for name in ("lib", *folders):
+        shutil.copytree(ROOT / name, project / name)
+    for name in ("Makefile", "pyproject.toml", "requirements.txt"):
+        shutil.copy(ROOT / name, project)
+    (project / ".venv").mkdir()
+    (project / ".venv/bin").symlink_to(Path(SCREENEVAL).parent)
+    (project / ".venv/.ready").touch()
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "CONDA"))}
+    path = os.pathsep.join([str(project / ".venv/bin"), environment["PATH"]])
+    return environment | {"PATH": path, "PYTHONPATH": str(project / "lib")}

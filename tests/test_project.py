@@ -1,7 +1,6 @@
 """The checkout as a whole: what is committed is current, and the documentation is true."""
 
 import ast
-import os
 import re
 import shlex
 import shutil
@@ -15,7 +14,7 @@ import yaml
 
 from screeneval.runner.notebooks import installed
 from screeneval.runner.publish import index_page, parameters_page
-from support import REPORTS, ROOT, SCREENEVAL, visible_text
+from support import REPORTS, ROOT, project_copy, visible_text
 
 OURS = [notebook for notebook in installed() if (ROOT / "reports/published" / f"{notebook.name}.html").exists()]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -107,13 +106,7 @@ def test_the_documentation_is_true(page, tmp_path):
     """Links lead somewhere, and commands work. A block that starts with `# name` is saved under that name first."""
     text = page.read_text(encoding="utf-8")
     assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", text))
-    for name in ("data", "lib", "notebooks", "Makefile", "pyproject.toml", "requirements.txt"):
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, tmp_path / name)
-    (tmp_path / ".venv").mkdir()
-    (tmp_path / ".venv/bin").symlink_to(os.path.dirname(SCREENEVAL))
-    (tmp_path / ".venv/.ready").touch()
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "CONDA"))}
-    environment["PATH"] = os.pathsep.join([os.path.dirname(SCREENEVAL), environment["PATH"]])
+    environment = project_copy(tmp_path, "data", "notebooks")
     for language, block in re.findall(r"^```(sh|yaml|python)\n(.*?)^```", text, flags=re.M | re.S):
         if language != "sh":
             if named := re.match(r"# (\S+\.\w+)\n", block):

@@ -1,36 +1,22 @@
-import os
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from support import ROOT, SCREENEVAL, Built, notebook
+from support import Built, notebook, project_copy
 
 
 @pytest.fixture
 def make(tmp_path):
     """Run make in a copy of the project that has two small notebooks, and shares this environment's packages."""
     project = tmp_path / "my 'project'"
-    shutil.copytree(ROOT / "lib", project / "lib")
-    for name in ("Makefile", "pyproject.toml", "requirements.txt"):
-        shutil.copy(ROOT / name, project)
-    for folder in ("notebooks", "data", ".venv"):
+    environment = project_copy(project)
+    for folder in ("notebooks", "data"):
         (project / folder).mkdir()
-    (project / ".venv/bin").symlink_to(Path(SCREENEVAL).parent)
-    (project / ".venv/.ready").touch()
     for name in ("one", "two"):
         notebook(project / f"notebooks/{name}.ipynb", "label = 'default'\ntest = 1", "print(label, test)")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "CONDA"))}
 
     def make(*words):
-        return subprocess.run(
-            ["make", *words],
-            cwd=project,
-            env=environment | {"PYTHONPATH": str(project / "lib")},
-            capture_output=True,
-            text=True,
-        )
+        return subprocess.run(["make", *words], cwd=project, env=environment, capture_output=True, text=True)
 
     make.project = project
     return make

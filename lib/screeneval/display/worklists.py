@@ -46,9 +46,8 @@ def issue(folder: Path, drawn: pd.DataFrame, readings: pd.DataFrame, strata: Str
                     return
                 raise InputError(
                     f"{folder} already holds the key of another draw, and nothing was changed. The registry, "
-                    "the seed or "
-                    "the design differs from what was issued, or key.csv was edited. For a new study, "
-                    "give a new `issue_to`."
+                    "the seed or the design differs from what was issued, or key.csv was edited. "
+                    "For a new study, give a new `issue_to`."
                 )
             for name in ("worklists", "pull_list.csv"):
                 if (folder / name).exists():

@@ -11,7 +11,7 @@ from typing import Any
 
 from screeneval.errors import InputError
 from screeneval.inputs import kinds
-from screeneval.inputs.text import check_file, read_text, suggestion
+from screeneval.inputs.text import check_file, read_text, suggestion, visible_entries
 from screeneval.inputs.yaml_text import load_yaml
 
 _TYPES = vars(typing) | vars(kinds)
@@ -119,7 +119,7 @@ def provenance(declared: Mapping[str, Parameter], values: Mapping[str, Any], *al
     files = [
         file
         for path in [*paths, *also]
-        for file in (sorted(path.glob("[!.~]*")) if path.is_dir() else [path])
+        for file in (visible_entries(path) if path.is_dir() else [path])
         if file.is_file()
     ]
     inputs = []

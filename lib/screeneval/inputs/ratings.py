@@ -16,7 +16,7 @@ from screeneval.inputs.kinds import Codes
 from screeneval.inputs.scale import check_scale, read_rating
 from screeneval.inputs.strata import Strata, find_strata, read_labels, read_population, read_status
 from screeneval.inputs.table import Table, decoded
-from screeneval.inputs.text import fold, suggestion
+from screeneval.inputs.text import fold, suggestion, visible_entries
 
 MAX_READERS = 200
 MAX_MODALITIES = 10
@@ -103,7 +103,7 @@ def _paths(data: Path) -> tuple[list[Path], list[str]]:
     """The tables to read, and a note on any other file in the folder."""
     if not data.is_dir():
         return [data], []
-    found = sorted(data.glob("[!.~]*"))
+    found = visible_entries(data)
     if (data / "key.csv").exists() and (data / "worklists").is_dir():
         raise InputError(f"`data` must hold only the worklists: give {data / 'worklists'}, and key.csv as `key`.")
     tables = [path for path in found if path.suffix.lower() in READERS]

@@ -23,6 +23,11 @@ def check_file(path: Path, limit: int = MAX_BYTES) -> None:
         raise InputError(f"{path.name} is larger than the limit of {limit / 1e6:,.0f} MB for a file of its kind.")
 
 
+def visible_entries(folder: Path) -> list[Path]:
+    """What a folder of inputs holds, without hidden files and Excel's lock files."""
+    return sorted(folder.glob("[!.~]*"))
+
+
 def read_text(path: Path) -> str:
     """A file in UTF-8, in any Unicode encoding with a byte-order mark, or in Windows-1252."""
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

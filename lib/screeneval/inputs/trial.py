@@ -99,16 +99,18 @@ class Trial:
             raise InputError(
                 f"With `verification: complete` everyone must be counted, but `screened` is {self.unlisted:,} more."
             )
-        if complete and self.recoding is not None and not tally[3, :2].any():
+        # Typed counts give their negatives a status by construction, so only a file's can lack one.
+        negatives_need_status = complete and self.recoding is not None
+        if negatives_need_status and not tally[3, :2].any():
             raise InputError(
                 "`verification` is `complete`, but nobody who is negative on both tests has a disease status."
             )
-        lacking = tally[:, 2] * [1, 1, 1, complete and self.recoding is not None]
+        lacking = tally[:, 2] * [1, 1, 1, negatives_need_status]
         if lacking.any() and unverified == "at_random" and not tally[:, 1].any():
             raise InputError(
-                "Everyone with a disease status has cancer, so `unverified: "
-                f"at_random` would count all {lacking.sum():,} "
-                "others as cancers too. If the export marks only the cancers, set `unverified: negative`."
+                "Everyone with a disease status has cancer, so `unverified: at_random` would count all "
+                f"{lacking.sum():,} others as cancers too. If the export marks only the cancers, "
+                "set `unverified: negative`."
             )
         if lacking.any() and unverified is None:
             both, new_only, old_only, neither = lacking

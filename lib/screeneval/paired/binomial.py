@@ -45,7 +45,7 @@ def at_most(count: Array, n: Array, p: float) -> Array:
 
 
 def at_most_in_bands(count: Array, n: Array, p: float) -> Array:
-    """`at_most`, ten times faster where each n of a range recurs with a narrow band of counts.
+    """`at_most`, several times faster where each n of a range recurs with a narrow band of counts.
 
     >>> at_most_in_bands(np.array([-1, 0, 1, 1]), np.array([2, 2, 2, 3]), 0.5).round(9).tolist()
     [0.0, 0.25, 0.75, 0.5]

@@ -38,10 +38,6 @@ def overall(claims: Mapping[str, tuple[float, float, str]]) -> str:
     'only partly reproduced'
     """
     verdicts = {verdict for *_, verdict in claims.values()}
-    return (
-        verdicts.pop()
-        if len(verdicts) == 1
-        else "only partly reproduced"
-        if "reproduced" in verdicts
-        else "not reproduced"
-    )
+    if len(verdicts) == 1:
+        return verdicts.pop()
+    return "only partly reproduced" if "reproduced" in verdicts else "not reproduced"

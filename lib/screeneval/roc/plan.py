@@ -61,8 +61,7 @@ class Plan:
         if size is None:
             raise InputError(
                 f"`target_se` is {target_se:g}, but the largest set that this registry and design allow, "
-                f"of {largest:,} "
-                f"cases, has a standard error of {self.standard_error(self.of_size(largest)):.4f}."
+                f"of {largest:,} cases, has a standard error of {self.standard_error(self.of_size(largest)):.4f}."
             )
         return self.of_size(size)
 

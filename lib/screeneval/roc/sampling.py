@@ -41,7 +41,7 @@ def _chunks(replicates: int, numbers_each: int) -> list[int]:
 def _alias_table(chances: Array) -> tuple[Array, Array]:
     """Walker's alias method: u, uniform from 0 to the table's length, draws outcomes[2i + (u > cuts[i])] at i = ⌊u⌋.
 
-    scipy's version draws half as fast, and holds a lock that would leave all cores but one idle.
+    scipy's version draws more slowly, and is slow to import.
     """
     possible = np.flatnonzero(chances)
     height, alias = (chances[possible] * len(possible)).tolist(), list(range(len(possible)))

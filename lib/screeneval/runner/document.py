@@ -75,13 +75,9 @@ def _table(header: tuple[str, str], rows: list[list[str]]) -> str:
 def _spelt(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_spelt(item)}" for key, item in value.items()) + "}"
-    return (
-        f"[{', '.join(map(_spelt, value))}]"
-        if isinstance(value, list)
-        else json.dumps(value)
-        if isinstance(value, bool)
-        else str(value)
-    )
+    if isinstance(value, list):
+        return f"[{', '.join(map(_spelt, value))}]"
+    return json.dumps(value) if isinstance(value, bool) else str(value)
 
 
 @cache

@@ -28,9 +28,7 @@ def export(
     settings = {name: plain(value) for name, value in values.items() if value is not None}
     files["report.ipynb"] = writes(executed).encode()
     files["results.json"] = f"{json.dumps(results, indent=2, allow_nan=False, ensure_ascii=False)}\n".encode()
-    files["parameters.yaml"] = (
-        yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode() if settings else b"{}\n"
-    )
+    files["parameters.yaml"] = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode()
 
     markdown, images = to_markdown(executed, origin or provenance(notebook.parameters, values))
     (work / "figures").mkdir(parents=True)
