@@ -67,7 +67,7 @@ $(READY): pyproject.toml requirements.txt
 	@touch $@
 
 test: $(READY) ## pytest, doctests and nbval
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(READY) ## ruff on everything, mypy on lib/
 	$(BIN)/ruff check .
@@ -83,8 +83,8 @@ bench: $(READY) ## time every report, beside its peers
 validate: $(READY) ## the long simulations of coverage and power
 	$(BIN)/python tests/validation/run.py
 
-publish: all ## refresh reports/published/, the notebooks' stored outputs and docs/parameters.md
-	$(BIN)/python -m screeneval.runner.publish
+publish: $(READY) ## refresh the notebooks' parameters and outputs, reports/published/ and docs/parameters.md
+	JUPYTER_PREFER_ENV_PATH=1 $(BIN)/python -m screeneval.runner.publish
 
 clean: $(READY) ## remove built reports, and nothing that you or case_set wrote
 	@$(BIN)/screeneval clean reports

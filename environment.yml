@@ -5,6 +5,7 @@ dependencies:
   - python>=3.11
   - beautifulsoup4>=4.13
   - editables
+  - filelock>=4
   - hatchling
   - hypothesis
   - ipykernel>=7
@@ -14,21 +15,27 @@ dependencies:
   - mypy
   - nbconvert>=7.16
   - nbval
+  - nh3>=0.3
   - numpy>=2.2,<2.5  # as in the lock: see pyproject.toml
-  - openpyxl
+  - openpyxl>=3.1
   - pandas-stubs
-  - pandas>=3
   - pandoc>=3.9
   - papermill>=2.7
   - pip
   - playwright
+  - pyarrow>=21
+  - pydantic>=2.10
   - pypdf
-  - pyreadstat>=1.3
   - pytest
-  - python-calamine>=0.5
+  - pytest-xdist
   - pyyaml>=6
   - ruff
   - scipy>=1.16
+  - tqdm>=4.66
   - types-pyyaml
   - typst-py>=0.15
   - xlsxwriter>=3.2
+  - pip:  # conda's builds of these can be older, and then misread files
+      - pandas>=3.1
+      - pyreadstat>=1.3.4
+      - python-calamine>=0.12

@@ -3,5 +3,6 @@
 
 def pytest_collectstart(collector):
     # A figure's drawing varies with the version of matplotlib. Its words and numbers are compared as text/plain.
+    # What goes to stderr is progress, which depends on the machine's speed.
     if hasattr(collector, "skip_compare"):
-        collector.skip_compare += ("image/svg+xml",)
+        collector.skip_compare += ("image/png", "stderr")

@@ -1,17 +1,26 @@
+import os
+
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
-from support import REPORTS, build
+from support import Built, build
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def defaults(tmp_path_factory):
-    """Every report with its default parameters, built once."""
-    root = tmp_path_factory.mktemp("defaults")
-    return {name: build(name, root / name) for name in REPORTS}
+def default(tmp_path_factory):
+    """A report with its default parameters, built once for all workers."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def default(report):
+        with FileLock(root / f"{report}.lock"):
+            return Built(root / report) if (root / report).exists() else build(report, root / report)
+
+    return default
 
 
 @pytest.fixture

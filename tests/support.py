@@ -12,10 +12,15 @@ import nbformat
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from matplotlib.text import Text
 from pypdf import PdfReader
+
+import screeneval as se
+from screeneval.inputs.parameters import read_study_file
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE, EXAMPLES = ROOT / "tests" / "reference", ROOT / "data" / "examples"
+FAULTS, RELEASED = ROOT / "tests" / "faults", ROOT / "tests" / "released"
 REPORTS = ("mcnemar", "sample_size", "srs_simulation", "case_set", "reader_roc")
 SCREENEVAL = str(Path(sys.executable).with_name("screeneval"))
 
@@ -29,6 +34,29 @@ def outside(name):
     if "SCREENEVAL_OUTSIDE_DATA" not in os.environ:
         pytest.skip("SCREENEVAL_OUTSIDE_DATA is not set")
     return Path(os.environ["SCREENEVAL_OUTSIDE_DATA"], f"{name}.csv")
+
+
+def analyse(report, study, **changes):
+    """The library's result for a study file."""
+    given = read_study_file(Path(study), getattr(se, report).settings.parameters())
+    return getattr(se, report)(**given | changes)
+
+
+def stopped(function, *arguments, **parameters):
+    """The message of a call that must stop on bad input."""
+    with pytest.raises(se.InputError) as caught:
+        function(*arguments, **parameters)
+    return str(caught.value)
+
+
+def wording(result, figures=False):
+    """All that a report would print of a result."""
+    texts = [result.verdict, result.note, *result.cautions, *result.paragraphs.values()]
+    for table in map(result.exhibit, result.tables):
+        texts += [table.caption, *([] if table.long else map(" | ".join, table.text()))]
+    for picture in map(result.exhibit, result.figures if figures else ()):
+        texts += [picture.caption, picture.alt, *(text.get_text() for text in picture.figure.findobj(Text))]
+    return " ".join(" ".join(texts).split())
 
 
 def command(report, out, *arguments, **parameters):

@@ -1,6 +1,7 @@
 """The checkout as a whole: what is committed is current, and the documentation is true."""
 
 import ast
+import doctest
 import re
 import shlex
 import shutil
@@ -13,7 +14,7 @@ import pytest
 import yaml
 
 from screeneval.runner.notebooks import installed
-from screeneval.runner.publish import index_page, parameters_page
+from screeneval.runner.publish import index_page, parameters_cell, parameters_page
 from support import REPORTS, ROOT, project_copy, visible_text
 
 OURS = [notebook for notebook in installed() if (ROOT / "reports/published" / f"{notebook.name}.html").exists()]
@@ -22,15 +23,16 @@ MAY_IMPORT = {
     "inputs": {"inputs"},
     "paired": {"paired"},
     "roc": {"roc"},
-    "display": {"inputs", "display"},
+    "analysis": {"inputs", "paired", "roc", "analysis"},
+    "display": {"inputs", "paired", "roc", "analysis", "display"},
     "runner": {"inputs", "runner"},
 }
 
 
 @pytest.mark.parametrize("report", REPORTS)
-def test_the_published_report_is_current(defaults, report):
+def test_the_published_report_is_current(default, report):
     published = visible_text(ROOT / "reports/published" / f"{report}.html")
-    assert published.split("Built with")[0] == defaults[report].text.split("Built with")[0], "run `make publish`"
+    assert published.split("Built with")[0] == default(report).text.split("Built with")[0], "run `make publish`"
 
 
 def test_the_generated_pages_are_current():
@@ -44,16 +46,40 @@ def test_notebooks_are_saved_executed(report):
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1)), "run `make publish`"
 
 
-@pytest.mark.parametrize("stored", ["Screen 3,404", "Connor | 323", "1 points: 3404"], ids=["text", "table", "figure"])
-def test_nbval_fails_when_a_digit_changes(stored, tmp_path):
-    source = (ROOT / "notebooks/sample_size.ipynb").read_text(encoding="utf-8")
-    assert stored in source
-    (tmp_path / "changed.ipynb").write_text(source.replace(stored, f"{stored[:-1]}9"), encoding="utf-8")
+@pytest.mark.parametrize("notebook", OURS, ids=lambda notebook: notebook.name)
+def test_a_shipped_notebook_has_the_librarys_parameters(notebook):
+    (cell,) = (cell for cell in nbformat.read(notebook.path, 4).cells if cell.metadata.get("tags") == ["parameters"])
+    assert cell.source == parameters_cell(notebook), "keep your own values in a copy, and run `make publish`"
+
+
+@pytest.mark.parametrize("report", REPORTS)
+def test_a_notebook_is_a_short_paper_whose_figures_show_before_it_is_trusted(report):
+    cells = nbformat.read(ROOT / f"notebooks/{report}.ipynb", 4).cells
+    prose, code = ([cell.source for cell in cells[3:] if cell.cell_type == kind] for kind in ("markdown", "code"))
+    assert len("".join(prose)) > 1.5 * len("".join(code))
+    assert max(len(source.splitlines()) for source in code) <= 5
+    assert any('class="answer' in output.data["text/html"] for output in cells[3].outputs)
+    kinds = {kind for cell in cells for output in cell.get("outputs", ()) for kind in output.data}
+    assert kinds == {"text/plain", "text/html", "image/png"}
+
+
+def test_nbval_fails_when_a_digit_a_region_or_a_legend_changes(tmp_path):
+    notebook = nbformat.read(ROOT / "notebooks/mcnemar.ipynb", 4)
+    notebook.cells[1].source += """
+from screeneval.display import figures, mcnemar_exhibits
+region, legend = figures.joint_region, figures._legend
+figures.joint_region = lambda statistic, level, *rest: region(statistic, level / 4, *rest)
+figures._legend = lambda axes, entries: legend(axes, dict(zip(entries, reversed(entries.values()))))"""
+    text = nbformat.writes(notebook).replace("Positive | 10 | 21", "Positive | 10 | 22").replace("p = 0.77", "p = 0.78")
+    (tmp_path / "changed.ipynb").write_text(text, encoding="utf-8")
     shutil.copy(ROOT / "notebooks/conftest.py", tmp_path)
     finished = subprocess.run(
         [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert "1 failed" in finished.stdout
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    failed = [code[int(at)] for at in re.findall(r"FAILED changed.ipynb::Cell (\d+)", finished.stdout)]
+    changed = ["report.answer", '"diseased", "nondiseased"', "joint_region", "missed_by_both", "report.paste"]
+    assert [words in source for words, source in zip(changed, failed, strict=True)] == [True] * 5
 
 
 @pytest.mark.parametrize("package", MAY_IMPORT)
@@ -79,7 +105,8 @@ def test_the_environments_are_in_step():
     renamed = {"pypandoc-binary>=1.17": "pandoc>=3.9", "typst>=0.15": "typst-py>=0.15"}
     renamed["numpy>=2.2"] = "numpy>=2.2,<2.5"
     tools = {f"python{project['requires-python']}", "pip", "hatchling", "editables"}
-    assert set(conda["dependencies"]) == {renamed.get(each, each) for each in wanted} | tools
+    *packages, by_pip = conda["dependencies"]
+    assert {*packages, *by_pip["pip"]} == {renamed.get(each, each) for each in wanted} | tools
     assert conda["channels"] == ["conda-forge", "nodefaults"]
     locked = re.findall(r"^([\w-]+)==", (ROOT / "requirements.txt").read_text(), flags=re.M)
     assert {re.split("[<>=]", each)[0] for each in wanted} <= set(locked)
@@ -102,11 +129,17 @@ def test_git_ignores_a_users_files():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_documentation_is_true(page, tmp_path):
-    """Links lead somewhere, and commands work. A block that starts with `# name` is saved under that name first."""
+def test_the_documentation_is_true(page, tmp_path, monkeypatch):
+    """Links lead somewhere, and commands and examples work. A block that starts with `# name` is first saved so."""
     text = page.read_text(encoding="utf-8")
     assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", text))
     environment = project_copy(tmp_path, "data", "notebooks")
+    if examples := re.findall(r"^```pycon\n(.*?)^```", text, flags=re.M | re.S):
+        monkeypatch.chdir(tmp_path)
+        session = doctest.DocTestParser().get_doctest("\n".join(examples), {}, page.name, None, 0)
+        assert (
+            not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(session).failed
+        )
     for language, block in re.findall(r"^```(sh|yaml|python)\n(.*?)^```", text, flags=re.M | re.S):
         if language != "sh":
             if named := re.match(r"# (\S+\.\w+)\n", block):

@@ -1,5 +1,7 @@
 """The one error that users are meant to see."""
 
+import errno
+
 
 class InputError(ValueError):
     """Bad input. The message names the cause and what to do about it."""
@@ -7,6 +9,13 @@ class InputError(ValueError):
     def _render_traceback_(self) -> list[str]:
         """Make Jupyter show the message without a traceback."""
         return [f"InputError: {self}"]
+
+
+def explained(error: Exception) -> str:
+    """An error's message, in plain words where the cause is a full disk."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"The disk is full ({error.strerror}): free some space for the report, and for temporary files."
+    return str(error)
 
 
 def missing_font(characters: str) -> InputError:

@@ -8,3 +8,5 @@ _ROOT = _PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parents[1]
 NOTEBOOKS = _ROOT / "notebooks"
 EXAMPLES = _ROOT / "data" / "examples"
 PUBLISHED = _ROOT / "data" / "published"
+
+OUTBOX = "SCREENEVAL_OUTBOX"  # the variable in which the command gives a kernel its scratch folder

@@ -1,19 +1,11 @@
 """One writer at a time in a folder."""
 
-import fcntl
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import BaseFileLock, SoftFileLock
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Make the folder if need be, and wait until no other run is writing to it."""
+
+def locked(folder: Path) -> BaseFileLock:
+    """A lock on a folder, which is made if need be. One thread may take it twice, and it leaves no file behind."""
     folder.mkdir(parents=True, exist_ok=True)
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(handle)
+    return SoftFileLock(folder.resolve() / ".screeneval.lock", timeout=60, is_singleton=True)

@@ -8,8 +8,8 @@ from matplotlib import font_manager
 from matplotlib.text import Text
 
 from screeneval.display import figures
-from screeneval.display.canvas import as_svg
-from screeneval.display.tables import as_csv
+from screeneval.display.canvas import rendered
+from screeneval.display.tables import Table
 from support import build, refusal
 
 AWKWARD = ["<b>A&B</b> $x$ #1 @ref *z* | _u", "=1+1", "_Łódź -- 'a' \"b\" \\n [c](d) `e` ~f~ -1 ... //g {h}"]
@@ -39,7 +39,7 @@ def test_a_label_comes_out_as_typed(label, write, tmp_path):
 @pytest.mark.parametrize("label", ["$x^$", "_hidden"])
 def test_figures_show_labels_as_typed(label):
     figure = figures.lines({label: ([0, 1], [0, 1])}, label, "y")
-    as_svg(figure)
+    rendered(figure, "svg")
     assert [text.get_text() for text in figure.findobj(Text)].count(label) == 2
 
 
@@ -52,6 +52,6 @@ def test_a_character_without_a_font_is_a_message(parameter, tmp_path):
 
 def test_no_text_in_a_csv_is_a_formula():
     frame = pd.DataFrame({"=head": ["=1+1", "+a", "-b", "@c", " =d"], "number": [-1.5] * 5})
-    saved = pd.read_csv(io.StringIO(as_csv(frame)), header=None)
+    saved = pd.read_csv(io.StringIO(Table(frame, "").csv()), header=None)
     assert saved[0].str.startswith("'").all()
     assert (saved[1][1:] == "-1.5").all()

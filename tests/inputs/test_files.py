@@ -1,28 +1,28 @@
+import gzip
 import io
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pyreadstat
 import pytest
 
+import screeneval as se
 from screeneval.errors import InputError
-from screeneval.inputs import files
+from screeneval.inputs import header, text
 from screeneval.inputs.files import read_table
-from screeneval.inputs.trial import read_trial
 
 CLEAN = "id,new,old,disease,site\n007,1,1,1,Malmö\n7,1,0,0,Malmö\nNA,0,1,1,Åre\nNone,0,0,,Åre\n"
 FRAME = pd.read_csv(io.StringIO(CLEAN), dtype={"id": str}, keep_default_na=False, na_values=[""])
 
 
 def result(path):
-    trial = read_trial(path, subgroup="site")
-    return trial.tally()[0].tolist(), [name.lower() for name in trial.subgroups], trial.tally(subgroup=0)[0].tolist()
+    trial = se.mcnemar(data=path, subgroup="site")
+    by_site = trial.tables["subgroups"]
+    return trial.counts.to_numpy().tolist(), by_site["Subgroup"].str.lower().tolist(), by_site["Listed"].tolist()
 
 
-EXPECTED = (
-    [[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1]],
-    ["malmö", "åre"],
-    [[1, 0, 0], [0, 1, 0], [0, 0, 0], [0, 0, 0]],
-)
+EXPECTED = [[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1]], ["malmö", "åre"], [2, 2]
 SAVED = {
     "clean": CLEAN,
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(";1", ";1,0"),
@@ -41,6 +41,10 @@ SAVED = {
     "signs": CLEAN.replace(",1", ",+").replace(",0", ",-"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "a note of two lines": FRAME.assign(note="one, two\nthree").to_csv(index=False),
+    "a note as wide as a row": FRAME.assign(note="a, b, c, d, e, f,\ng").to_csv(index=False),
+    "a header of two lines": FRAME.assign(**{"screen\ndate": 1}).to_csv(index=False),
+    "a title with a stray quotation mark": f'"My trial\n{CLEAN}',
+    "a very long note": FRAME.assign(note="x" * 300_000).to_csv(index=False),
     "quoted": FRAME.to_csv(index=False, quoting=1),
 }
 
@@ -58,12 +62,80 @@ def test_a_workbook_with_a_title_on_a_later_sheet(tmp_path):
     assert result(tmp_path / "trial.XLSX") == EXPECTED
 
 
-def test_two_sheets_of_data_are_ambiguous(tmp_path):
-    with pd.ExcelWriter(tmp_path / "trial.xlsx", engine="xlsxwriter") as writer:
-        for year in ("2025", "2026"):
-            FRAME.to_excel(writer, sheet_name=year)
-    with pytest.raises(InputError, match="'2025' and '2026' both"):
-        result(tmp_path / "trial.xlsx")
+@pytest.mark.parametrize(
+    "frame",
+    [
+        FRAME,
+        FRAME.convert_dtypes(),
+        FRAME.convert_dtypes(dtype_backend="pyarrow"),
+        FRAME.astype("category"),
+        FRAME.astype({"new": bool, "disease": "boolean"}),
+        FRAME.astype(object).set_index("site"),
+        FRAME.reindex([0, 9, 1, 2, 3]).set_axis([7] * 5),
+        FRAME.assign(when=pd.Timestamp("2026-01-01"), notes=[[1], [2], {}, None]),
+    ],
+)
+def test_a_dataframe_of_any_types_gives_the_files_result(frame):
+    assert result(frame) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("t.csv.gz", lambda path: FRAME.to_csv(path, index=False, sep=";")),
+        ("t.parquet", FRAME.set_index("id").to_parquet),
+        ("t.xpt", lambda path: pyreadstat.write_xport(FRAME, str(path))),
+    ],
+)
+def test_other_kinds_of_file(tmp_path, name, save):
+    save(tmp_path / name)
+    assert result(tmp_path / name) == EXPECTED
+
+
+def test_parquet_columns_that_are_not_used_may_hold_anything(tmp_path):
+    table = pa.Table.from_pandas(FRAME).append_column("when", pa.array([2**62] * 4, pa.timestamp("ms")))
+    pyarrow.parquet.write_table(table.append_column("lesions", pa.array([[1], [], None, [2]])), tmp_path / "t.parquet")
+    assert result(tmp_path / "t.parquet") == EXPECTED
+
+
+def test_a_gzipped_file_is_not_unpacked_past_the_limit(write, monkeypatch):
+    monkeypatch.setattr(text, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
+        result(write(gzip.compress(CLEAN.encode() * 100), "t.csv.gz"))
+
+
+def test_a_text_is_one_column_if_the_file_has_it():
+    frame = FRAME.assign(**{"a, b": FRAME["new"], "a or b": FRAME["new"], "a": 1, "b": 0}).drop(columns="new")
+    ratios = [se.mcnemar(data=frame, new=new, unverified="negative").counts for new in ("a, b", "a or b", "b or a")]
+    assert [counts.sum(axis=1).tolist() for counts in ratios] == [[1, 1, 1, 1], [1, 1, 1, 1], [2, 2, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "code", "declared"),
+    [
+        ("dta", "a", {"missing_user_values": {"new": ["a"]}}),
+        ("sav", 9, {"missing_ranges": {"new": [{"lo": 8, "hi": 9}]}}),
+    ],
+)
+def test_a_declared_missing_result_needs_its_meaning(tmp_path, suffix, code, declared):
+    path, frame = (
+        tmp_path / f"t.{suffix}",
+        FRAME.assign(new=pd.Series([1, code, 0, 0], dtype=object if suffix == "dta" else float)),
+    )
+    getattr(pyreadstat, f"write_{suffix}")(frame, str(path), variable_value_labels={"new": {code: "No"}}, **declared)
+    with pytest.raises(InputError, match=r"no agreed meaning: 'No' \(1\)"):
+        result(path)
+    for meaning in (code, "no"):
+        assert (
+            se.mcnemar(data=path, codes={"new": {"indeterminate": [meaning]}}).counts.to_numpy().tolist() == EXPECTED[0]
+        )
+
+
+def test_a_declared_missing_rating_is_counted_as_missing(tmp_path):
+    frame = pd.DataFrame({"case": range(7), "disease": [0, 0, 0, 1, 1, 1, 0], "rating": [1, 2, 3, 3, 4, 5, 6]})
+    pyreadstat.write_sav(frame, str(tmp_path / "t.sav"), missing_ranges={"rating": [6]})
+    study = se.reader_roc(data=tmp_path / "t.sav")
+    assert (study.auc.value, study.tables["audit"]["Missing"].item()) == (pytest.approx(8.5 / 9), 1)
 
 
 @pytest.mark.parametrize(("suffix", "save"), [("dta", pyreadstat.write_dta), ("sav", pyreadstat.write_sav)])
@@ -90,6 +162,10 @@ def test_stata_and_spss_are_read_by_their_labels(tmp_path, suffix, save):
         (CLEAN.encode("utf-16-le"), "t.csv", "NUL"),
         (CLEAN, "t.xlsx", "cannot be opened"),
         (CLEAN, "t.sav", "cannot be opened"),
+        (CLEAN, "t.parquet", "cannot be opened"),
+        (CLEAN, "t.sas7bdat", "cannot be opened"),
+        (CLEAN, "t.csv.gz", "cannot be opened"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "t.csv.gz", "cannot be opened"),
         (CLEAN, "t.pdf", "not a kind of table"),
     ],
 )
@@ -99,13 +175,13 @@ def test_unreadable_files_are_explained(write, content, name, message):
 
 
 def test_a_long_value_far_down_is_not_cut(write):
-    ids = [*map(str, range(100)), "x" * 100 + "1", "x" * 100 + "2"]
+    ids = [*map(str, range(100)), "x" * 200_000 + "1", "x" * 200_000 + "2"]
     table = read_table(write("id\n" + "\n".join(ids)), ["id"])
-    assert [each.decode() for each in table.unique_ids("id", "")] == ids
+    assert table.unique_ids("id", "")[1].tolist() == ids
 
 
 def test_too_many_rows_are_refused(write, monkeypatch):
-    monkeypatch.setattr(files, "MAX_ROWS", 3)
+    monkeypatch.setattr(header, "MAX_ROWS", 3)
     with pytest.raises(InputError, match="limit is 3"):
         result(write(CLEAN))
 
@@ -117,6 +193,9 @@ def test_too_many_rows_are_refused(write, monkeypatch):
         ("1.5; 2 ;−3", [1.5, 2, -3]),
         ("1,234;2;3", "thousands"),
         ("0,5;1.5", "has a point"),
+        ("45%;0;5 %", [0.45, 0, 0.05]),
+        ("45%;45", "per cent sign"),
+        ("1;#DIV/0!", "row 3: #DIV/0! is a spreadsheet's error"),
         ("1;inf", "row 3"),
         ("1;nan", "row 3"),
     ],
@@ -131,10 +210,10 @@ def test_numbers(write, cells, expected):
 
 
 @pytest.mark.parametrize(
-    ("last", "message"), [("1,1,1,a,x", "row 700002 has more"), ('1,1,1,"\n1,1,1,"', "stray quotation")]
+    ("last", "message"), [("1,1,1,a,x", "row 300002 has more"), ('1,1,1,"\n1,1,1,"', "stray quotation")]
 )
-def test_a_file_large_enough_to_be_read_in_parallel_is_checked_too(write, last, message):
-    rows = "new,old,disease,site\n" + "1,0,0,ab\n" * 700_000
-    assert result(write(rows))[0][1] == [0, 700_000, 0]
+def test_a_file_large_enough_to_be_read_in_chunks_is_checked_too(write, last, message):
+    rows = "new,old,disease,site\n" + "1,0,0,ab\n" * 300_000
+    assert result(write(rows))[0][1] == [0, 300_000, 0]
     with pytest.raises(InputError, match=message):
         result(write(f"{rows}{last}\n"))

@@ -1,12 +1,10 @@
-from pathlib import Path
-
+import numpy as np
 import pytest
 
 from screeneval.errors import InputError
 from screeneval.inputs import kinds
-from screeneval.inputs.kinds import convert
+from screeneval.inputs.convert import convert
 from screeneval.inputs.parameters import declarations, read_study_file
-from screeneval.inputs.study import Study
 
 CELL = """
 rate: Probability = 0.5  # a rate
@@ -41,6 +39,11 @@ DECLARED = declarations(CELL)
         ("{a: 3}", kinds.Allocation, {"a": 3}),
         ("{x: {positive: [0, 4a, no]}}", kinds.Codes, {"x": {"positive": ["0", "4a", "no"]}}),
         ("3", float | None, 3.0),
+        (np.array([1, 2]), list[kinds.Count], [1, 2]),
+        ("a, b", kinds.Names, "a, b"),
+        (("a", 2), kinds.Names, ["a", "2"]),
+        ("eye,eyes", kinds.Unit, ["eye", "eyes"]),
+        ("-3,3", kinds.Ends, [-3, 3]),
     ],
 )
 def test_values_are_understood(value, kind, expected):
@@ -63,6 +66,10 @@ def test_values_are_understood(value, kind, expected):
         (True, kinds.Count, "true or false"),
         ("exakt", kinds.Variant, "Did you mean `exact`"),
         ("{x: {postive: [1]}}", kinds.Codes, "Did you mean `positive`"),
+        ("eye", kinds.Unit, "a singular and a plural"),
+        (" ", kinds.Noun, "blank"),
+        ("5,5", kinds.Ends, "lowest and the highest"),
+        ("{a: 1, b: x}", kinds.Allocation, "b`: 'x' is not a number"),
         ("10000000", kinds.Replicates, "1,000,000"),
     ],
 )
@@ -86,8 +93,11 @@ def test_a_study_file_is_read_as_text(write, encoding):
         ("label: Trial #1", "would cut this value short"),
         ("label: a: b", "put single quotes"),
         ("rate:", "`rate` needs a value"),
+        ("label: " + "[" * 100_000, "nested 20 deep"),
+        ("label: &a [*a]", "recursive"),
         ("# nothing", "no `name: value` lines"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_bad_study_files_are_explained(write, content, message):
     with pytest.raises(InputError, match=message):
@@ -99,9 +109,12 @@ def test_a_derived_default_is_refused():
         declarations("a = 1\nb = 2 * a")
 
 
-def test_a_running_notebook_gets_the_same_checks():
-    namespace = {"In": [CELL]} | {name: each.default for name, each in DECLARED.items()}
-    study = Study(namespace | {"rate": "5%", "data": "x.csv"})
-    assert (study.rate, study.data) == (0.05, Path("x.csv").resolve())
-    with pytest.raises(InputError, match="Did you mean `rate`"):
-        Study(namespace | {"In": [CELL, "# Parameters\nratte = 0.1\n"], "ratte": 0.1})
+def test_an_alias_may_repeat_codes(write):
+    path = write("codes: {a: &scale {positive: [4, 5]}, b: *scale}", "s.yaml")
+    assert read_study_file(path, DECLARED)["codes"]["b"] == {"positive": ["4", "5"]}
+
+
+def test_a_long_value_is_not_repeated_in_the_message():
+    with pytest.raises(InputError) as caught:
+        convert([["x" * 1000] * 1000] * 1000, str, "title")
+    assert len(str(caught.value)) < 200

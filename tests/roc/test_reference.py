@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from screeneval.inputs.ratings import read_ratings
+from screeneval.analysis.reader_roc import ReaderSettings, ReaderStudy
 from screeneval.roc.auc import weighted_auc
 from screeneval.roc.curves import left_end
 from screeneval.roc.imputation import rubin
-from screeneval.roc.population import class_shares, tabulate
+from screeneval.roc.population import tabulate
 from screeneval.roc.readers import Cases, Reading, reader_difference, reader_mean
 from support import REFERENCE, ROOT, outside, reference
 
@@ -18,25 +18,21 @@ EXPECTED = {key: group.set_index("quantity")["value"].to_dict() for key, group i
 SINGLE = [key for key, values in EXPECTED.items() if "auc" in values]
 
 
-def readings(path, **options):
-    ratings = read_ratings(path, **options)
-    sizes, diseased = ratings.strata.sizes, ratings.strata.diseased
-    cases = Cases(ratings.stratum, diseased, np.ones(2) if sizes is None else class_shares(sizes, diseased))
-    return {name: {who: Reading(cases, *own) for who, own in panel.items()} for name, panel in ratings.readings.items()}
+def readings(data, **options):
+    return ReaderStudy(ReaderSettings.checked({"data": data, **options})).readings
 
 
-def viper(study, folder):
-    pd.read_csv(outside("viper")).query(f"study == {study!r}").to_csv(folder / "study.csv", index=False)
-    return readings(folder / "study.csv")
+def viper(study):
+    return readings(pd.read_csv(outside("viper")).query(f"study == {study!r}"))
 
 
-def single(dataset, subset, folder):
+def single(dataset, subset):
     chosen = dict(part.split("=") for part in subset.split(";") if "=" in part)
     if chosen:
-        study = viper(chosen["study"], folder) if dataset == "viper" else readings(outside(dataset))
+        study = viper(chosen["study"]) if dataset == "viper" else readings(outside(dataset))
         return study[chosen["modality"]][chosen["reader"]]
     if dataset == "asah":
-        return readings(outside("asah"), columns={"rating": subset})[""]["Reader"]
+        return readings(outside("asah"), rating=subset)[""]["Reader"]
     return readings((ROOT / "data/published" if "dmist" in dataset else REFERENCE) / f"{dataset}.csv")[""]["Reader"]
 
 
@@ -45,8 +41,8 @@ def mcclish(area):
 
 
 @pytest.mark.parametrize(("dataset", "subset"), SINGLE)
-def test_one_reader_agrees_with_proc(dataset, subset, tmp_path):
-    reading = single(dataset, subset, tmp_path)
+def test_one_reader_agrees_with_proc(dataset, subset):
+    reading = single(dataset, subset)
     auc, (noncancer, cancer) = reader_mean([reading.auc()], classic=True), reading.distributions()
     area = left_end(noncancer, cancer, 0.8)[0]
     ours = {"auc": auc.value, "delong_se": auc.se, "delong_lo": auc.low, "delong_hi": auc.high}
@@ -56,9 +52,9 @@ def test_one_reader_agrees_with_proc(dataset, subset, tmp_path):
 
 
 @pytest.mark.parametrize(("dataset", "subset"), [key for key, values in EXPECTED.items() if "paired_z" in values])
-def test_paired_curves_agree_with_proc(dataset, subset, tmp_path):
+def test_paired_curves_agree_with_proc(dataset, subset):
     names = subset.split("-") if dataset == "asah" else [subset.replace("1-2", modality) for modality in "12"]
-    first, second = (single(dataset, name, tmp_path).auc() for name in names)
+    first, second = (single(dataset, name).auc() for name in names)
     change = reader_difference([first - second])
     ours = {"paired_z": change.statistic, "paired_p": change.p, "paired_cov": first.deviations @ second.deviations}
     assert ours == pytest.approx(EXPECTED[dataset, subset], abs=1e-9)
@@ -108,8 +104,8 @@ def test_several_readers_agree_with_mrmcaov(modality):
 
 
 @pytest.mark.parametrize("study", ["screeningLowP", "screeningHighP", "challengeMedP"])
-def test_split_plots_agree_with_imrmc(study, tmp_path):
-    panel = viper(study, tmp_path)
+def test_split_plots_agree_with_imrmc(study):
+    panel = viper(study)
     for modality in ("FFDM", "SFM", "FFDM-SFM"):
         ours, expected = multi_reader(panel, modality), EXPECTED["viper", f"study={study};modality={modality}"]
         assert ours["value"] == pytest.approx(expected.get("mean_auc", expected.get("diff")), abs=0.005)

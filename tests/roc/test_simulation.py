@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from screeneval.analysis.claims import bias_claim, gain_claim
 from screeneval.errors import InputError
 from screeneval.inputs.pilot import published_margins
 from screeneval.roc.allocation import (
@@ -18,7 +19,6 @@ from screeneval.roc.allocation import (
     random_sampling_variance,
     surviving_efficiency,
 )
-from screeneval.roc.claims import bias_claim, gain_claim
 from screeneval.roc.curves import left_end
 from screeneval.roc.models import binormal_population, birads_population, copula_table
 from screeneval.roc.population import Population, tabulate

@@ -18,10 +18,10 @@ def browser():
 
 @pytest.mark.parametrize("width", [1280, 375])
 @pytest.mark.parametrize("report", REPORTS)
-def test_the_page_is_whole_and_needs_no_network(defaults, browser, report, width):
+def test_the_page_is_whole_and_needs_no_network(default, browser, report, width):
     page, requests = browser.new_page(viewport={"width": width, "height": 800}, offline=True), []
     page.on("request", lambda request: requests.append(request.url))
-    address = (defaults[report].folder / "report.html").as_uri()
+    address = (default(report).folder / "report.html").as_uri()
     page.goto(address)
     assert [url for url in requests if not url.startswith("data:")] == [address]
     assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -26,7 +26,7 @@ def simple(tmp_path):
     )
 
 
-def test_the_same_inputs_give_the_same_bytes(defaults, tmp_path):
+def test_the_same_inputs_give_the_same_bytes(default, tmp_path):
     home = tmp_path / "home"
     (home / ".ipython/profile_default/startup").mkdir(parents=True)
     (home / ".ipython/profile_default/startup/a.py").write_text("import os; os._exit(1)")
@@ -37,7 +37,7 @@ def test_the_same_inputs_give_the_same_bytes(defaults, tmp_path):
     env = {"HOME": str(home), "MPLBACKEND": "Agg", "MATPLOTLIBRC": str(home), "TMPDIR": str(long), "LC_ALL": "C"}
     again = build("mcnemar", tmp_path / 'it\'s a "folder" {x}', env=env)
     for name in ("report.html", "report.pdf", "results.json"):
-        assert (again.folder / name).read_bytes() == (defaults["mcnemar"].folder / name).read_bytes()
+        assert (again.folder / name).read_bytes() == (default("mcnemar").folder / name).read_bytes()
 
 
 def test_a_home_that_cannot_be_written_to(simple, tmp_path):
@@ -58,12 +58,12 @@ def test_the_saved_parameters_repeat_the_run(tmp_path):
 
 
 @pytest.mark.parametrize("report", REPORTS)
-def test_a_default_run_writes_everything(defaults, report):
-    built = defaults[report]
+def test_a_default_run_writes_everything(default, report):
+    built = default(report)
     assert built.results
     assert "Provenance" in built.text
     assert "Provenance" in built.pdf_text
-    assert "Study(globals())" not in built.pdf_text
+    assert "Study(globals()" not in built.pdf_text
     assert not re.search(r"\b(nan|inf|None|np\.\w+)\b", built.text)
     assert str(ROOT) not in built.everything
     drawings = list(built.folder.glob("figures/*.svg"))
@@ -87,7 +87,7 @@ def test_ordinary_cells_show_up_in_html_and_pdf(tmp_path):
     for text in (built.text, built.pdf_text):
         assert all(words in text for words in ("my column", "4242", "``` my print", "My prose"))
         assert "begin" not in text
-    assert built.text.startswith("How many people to screen Everyone")
+    assert built.text.startswith("How many to screen Everyone")
     assert "data:image/png" in (built.folder / "report.html").read_text(encoding="utf-8")
     assert b"/Subtype/Image" in (built.folder / "report.pdf").read_bytes().replace(b" ", b"")
 
@@ -161,10 +161,10 @@ def test_one_bad_file_does_not_stop_a_batch(simple, tmp_path, write):
 
 
 @pytest.mark.parametrize("report", ["mcnemar", "case_set"])
-def test_a_new_study_file_runs_as_printed(defaults, report, tmp_path, write):
+def test_a_new_study_file_runs_as_printed(default, report, tmp_path, write):
     printed = subprocess.run([SCREENEVAL, "new", report], capture_output=True, check=True).stdout
     assert (
-        build(report, tmp_path / "out", write(printed, "new.yaml"), "--to", "html").results == defaults[report].results
+        build(report, tmp_path / "out", write(printed, "new.yaml"), "--to", "html").results == default(report).results
     )
 
 

@@ -1,4 +1,4 @@
-"""The house style of figures, their fonts, and their conversion to SVG."""
+"""The house style of figures, their fonts, and their conversion to SVG and PNG."""
 
 import io
 import textwrap
@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
-import numpy as np
 from matplotlib import font_manager, rc_context, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -24,7 +23,6 @@ _FAMILY = "DejaVu Sans"
 _STYLE: dict[Any, Any] = {key: value for key, value in dict.items(rcParamsDefault) if key != "backend"} | {
     "font.family": [_FAMILY],
     "font.size": 9.5,
-    "text.parse_math": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
@@ -33,12 +31,26 @@ _STYLE: dict[Any, Any] = {key: value for key, value in dict.items(rcParamsDefaul
 }
 
 
+class _Figure(Figure):
+    """A figure that shows itself in Jupyter without pyplot, and is saved whole, with the legend beside it."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        options.setdefault("bbox_inches", "tight")
+        super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        return rendered(self, "png")
+
+
 @contextmanager
 def canvas(height: float, width: float = WIDTH) -> Iterator[tuple[Figure, Axes]]:
     """A figure in the house style, whatever the user's own settings. Its size is in inches."""
     with rc_context(_STYLE):
-        figure = Figure(figsize=(width, height))
+        figure = _Figure(figsize=(width, height))
         yield figure, figure.add_subplot()
+    for text in _with_fonts(figure):
+        if "$" in text.get_text():  # a user's label is never a formula
+            text.set_parse_math(False)
 
 
 def wrapped(text: str, width: int) -> str:
@@ -62,32 +74,19 @@ def _family_for(character: str) -> str:
     raise missing_font(character)
 
 
-def as_svg(figure: Figure) -> str:
-    """Repeatable SVG, cropped to its contents, with its text as outlines so that it needs no font."""
+def _with_fonts(figure: Figure) -> list[Text]:
+    """A figure's texts, each given fonts that have all its characters."""
+    texts: list[Text] = figure.findobj(Text)
+    for text in texts:
+        if not text.get_text().isascii():
+            text.set_fontfamily(list(dict.fromkeys([_FAMILY, *map(_family_for, text.get_text().replace("\n", ""))])))
+    return texts
+
+
+def rendered(figure: Figure, kind: str) -> bytes:
+    """A repeatable png for the screen, or svg with its text as outlines, cropped to the figure's contents."""
+    stream, unstamped = io.BytesIO(), dict.fromkeys(["Date", "Creator"] if kind == "svg" else ["Software"])
     with rc_context(_STYLE):
-        for text in figure.findobj(Text):
-            if not text.get_text().isascii():
-                text.set_fontfamily(
-                    list(dict.fromkeys([_FAMILY, *map(_family_for, text.get_text().replace("\n", ""))]))
-                )
-        stream = io.StringIO()
-        figure.savefig(
-            stream, format="svg", bbox_inches="tight", pad_inches=0.04, metadata={"Date": None, "Creator": None}
-        )
+        _with_fonts(figure)
+        figure.savefig(stream, format=kind, dpi=100, bbox_inches="tight", pad_inches=0.04, metadata=unstamped)
     return stream.getvalue()
-
-
-def digest(figure: Figure) -> str:
-    """A figure's words and numbers as text, which is what nbval compares. Long lines are given by their moments."""
-    parts = []
-    for axes in figure.axes:
-        parts += [text.get_text().replace("\n", " ") for text in axes.texts]
-        for line in axes.lines:
-            points = np.nan_to_num(np.asarray(line.get_xydata(), dtype=float), posinf=0, neginf=0)
-            numbers = (
-                points.ravel()
-                if len(points) <= 12
-                else [*points.mean(axis=0), *points.std(axis=0), points.prod(axis=1).mean()]
-            )
-            parts.append(f"{len(points)} points: {' '.join(f'{number:z.5g}' for number in np.round(numbers, 9))}")
-    return "\n".join(parts)

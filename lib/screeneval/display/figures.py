@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
 
 from screeneval.display import words
 from screeneval.display.canvas import COLOURS, DASHES, WIDTH, canvas, wrapped
 from screeneval.estimates import Array, Estimate
 
-Series = Mapping[str, tuple[Sequence[float], Sequence[float]]]
+Series = Mapping[str, tuple[ArrayLike, ArrayLike]]
 _GREY = "#666666"
 
 
@@ -43,7 +44,7 @@ def _draw(axes: Axes, series: Series) -> dict[str, Artist]:
     }
 
 
-def lines(series: Series, xlabel: str, ylabel: str, marks: Mapping[str, tuple[float, float]] | None = None) -> Figure:
+def lines(series: Series, xlabel: str, ylabel: str, marks: Series | None = None) -> Figure:
     """Curves that differ in colour and dash, with labelled points."""
     with canvas(2.9, 4.7) as (figure, axes):
         entries = _draw(axes, series)

@@ -1,83 +1,106 @@
 """What a notebook shows.
 
-All text is plain text and never markup, so a user's label is safe in any sentence. Files and results
-travel in the outputs' metadata, from which the runner writes them.
+All text is plain text and never markup, so a user's label is safe in any sentence. When the command runs the
+notebook, files and results travel in the outputs' metadata, from which it writes them.
 """
 
-import json
 import sys
-from collections.abc import Mapping
-from dataclasses import asdict
+from base64 import b64encode
+from dataclasses import replace
 from html import escape
 from typing import Any
 
-import pandas as pd
 from IPython.display import publish_display_data
 from matplotlib.figure import Figure
 
-from screeneval.display.canvas import as_svg, digest
-from screeneval.display.tables import Formats, as_csv, as_html, as_text
+from screeneval.display.canvas import rendered
+from screeneval.display.digest import digest
+from screeneval.display.result import Result, as_json
+from screeneval.display.tables import Cited, Formats, Table, as_html, users_table
+from screeneval.display.view import Picture
+from screeneval.display.words import listed, sentences
+from screeneval.inputs.provenance import Provenance
+from screeneval.outbox import exporting
 
-Text = str | bool | int | None
-"""A sentence, or the false value of `condition and "sentence"`, which is left out."""
-
-
-def _show(html: str, plain: str, kind: str = "text", **carried: Any) -> None:
-    data = {"text/html": f'<div class="{kind} mathjax_ignore tex2jax_ignore">{html}</div>', "text/plain": plain}
-    publish_display_data(data, {"screeneval": carried} if carried else None)
-
-
-def _kept(texts: tuple[Text, ...]) -> list[str]:
-    return [str(text) for text in texts if text]
+_RULES = {"answer": "#0b5a8c", "caution": "#d55e00"}
+# The numbers given so far, kept for as long as the study is the same, so that a cell that is run again keeps its own.
+_numbered: dict[str, dict[str, list[str]]] = {}
 
 
-def sentences(*texts: Text) -> str:
-    """Join sentences into a paragraph.
-
-    >>> sentences("One.", False and "Two.", "Three.")
-    'One. Three.'
-    """
-    return " ".join(_kept(texts))
-
-
-def when(condition: object, text: str) -> str:
-    """Words that belong in a sentence only on a condition.
-
-    >>> f"It found {when(2 > 1, 'an estimated ')}12."
-    'It found an estimated 12.'
-    """
-    return text if condition else ""
-
-
-def _paragraphs(texts: list[str]) -> str:
-    return "".join(f"<p>{escape(text)}</p>" for text in texts)
+def _paragraphs(*texts: object) -> str:
+    return "".join(f"<p>{escape(str(text))}</p>" for text in texts if text)
 
 
 class Report:
-    """A notebook's generated text, numbered tables and figures, and results."""
+    """A notebook's text, numbered tables and figures, and results. Text that is false, as from `and`, is left out."""
 
-    def __init__(self, provenance: Mapping[str, Any], title: str | None = None, note: str = "") -> None:
-        self._numbers: dict[str, list[str]] = {"Table": [], "Figure": []}
+    def __init__(self, provenance: Provenance, title: str | None = None, note: str = "") -> None:
+        self._check = provenance.check
+        self._numbers = _numbered.get(repr(provenance), {"Table": [], "Figure": []})
+        _numbered.clear()
+        _numbered[repr(provenance)] = self._numbers
+        inherited = (
+            provenance.inherited and f"Taken from the notebook's parameters cell: {listed(provenance.inherited)}."
+        )
         heading = f'<h1 class="study">{escape(title)}</h1>' if title else ""
-        _show(heading + _paragraphs(_kept((note,))), sentences(title, note), "source", provenance=provenance)
+        origin = {"parameters": provenance.parameters, "inputs": provenance.inputs}
+        self._show(
+            heading + _paragraphs(note, inherited),
+            sentences(title, note, inherited),
+            "source",
+            provenance=origin,
+            notice=inherited or "",
+        )
 
-    def say(self, *texts: Text) -> None:
+    def _show(self, html: str, plain: str, kind: str = "text", **carried: Any) -> None:
+        self._check()
+        rule = f' style="border-left: 4px solid {_RULES[kind]}; padding-left: 1em"' if kind in _RULES else ""
+        data = {
+            "text/html": f'<div class="{kind} mathjax_ignore tex2jax_ignore"{rule}>{html}</div>',
+            "text/plain": plain,
+        }
+        if html or exporting():
+            publish_display_data(data, {"screeneval": carried} if carried and exporting() else None)
+
+    def say(self, *texts: object) -> None:
         """One paragraph."""
         if text := sentences(*texts):
-            _show(_paragraphs([text]), text)
+            self._show(_paragraphs(text), text)
 
-    def answer(self, headline: str, *paragraphs: Text) -> None:
-        """The box that gives the verdict."""
-        html = f"<p><strong>{escape(headline)}</strong></p>{_paragraphs(_kept(paragraphs))}"
-        _show(html, sentences(headline, *paragraphs), "answer")
+    def answer(self, headline: str | Result, *paragraphs: object) -> None:
+        """The box that gives the verdict. Given a result, it also shows its cautions and records its numbers."""
+        if isinstance(headline, str):
+            html = f"<p><strong>{escape(headline)}</strong></p>{_paragraphs(*paragraphs)}"
+            self._show(html, sentences(headline, *paragraphs), "answer")
+            return
+        result = headline
+        if result.note:
+            self._show(_paragraphs(result.note), result.note, "source")
+        self.answer(*result.verdict.split("\n\n"), *paragraphs)
+        for caution in result.cautions:
+            self.warn(caution)
+        if exporting():
+            self.record(**result.to_dict())
 
-    def warn(self, *texts: Text) -> None:
+    def warn(self, *texts: object) -> None:
+        """A caution."""
         if text := sentences(*texts):
-            _show(f"<p><strong>Caution.</strong> {escape(text)}</p>", text, "caution")
+            self._show(f"<p><strong>Caution.</strong> {escape(text)}</p>", text, "caution")
 
-    def paste(self, *paragraphs: Text) -> None:
+    def paste(self, *paragraphs: object) -> None:
         """Paragraphs for a protocol or a manuscript."""
-        _show(f"<blockquote>{_paragraphs(_kept(paragraphs))}</blockquote>", sentences(*paragraphs))
+        self._show(f"<blockquote>{_paragraphs(*paragraphs)}</blockquote>", sentences(*paragraphs))
+
+    def show(self, result: Result, *names: str) -> None:
+        """A result's tables, figures and paragraphs, by name. Those that do not apply to its study are left out."""
+        for name in names:
+            match result.exhibit(name):
+                case Table() as table:
+                    self._table(name, table)
+                case Picture(figure, caption, alt):
+                    self.figure(name, figure, caption, alt)
+                case text:
+                    self.say(text)
 
     def _caption(self, kind: str, name: str, caption: str) -> str:
         names = self._numbers[kind]
@@ -92,33 +115,40 @@ class Report:
     def table(
         self, name: str, rows: Any, caption: str, formats: Formats | None = None, columns: list[str] | None = None
     ) -> None:
-        """A numbered table of anything that makes a DataFrame, saved as `tables/<name>.csv`."""
-        frame = pd.DataFrame(rows, columns=columns, dtype=object)
-        text = as_text(frame, formats or {})
-        html = as_html(text, self._caption("Table", name, caption))
-        _show(html, "\n".join(map(" | ".join, text)), files={f"tables/{name}.csv": as_csv(frame)})
+        """A numbered table of anything that makes a DataFrame. The command saves it as `tables/<name>.csv`.
 
-    def attach(self, name: str, frame: pd.DataFrame, description: str) -> None:
-        """Save a table that is too long to print, and say where it is."""
-        text = f"{description} is in tables/{name}.csv ({len(frame):,} rows)."
-        _show(_paragraphs([text]), text, files={f"tables/{name}.csv": as_csv(frame)})
+        A column's format is a number of decimals, or a function that gives its text.
+        """
+        self._table(name, users_table(rows, caption, formats, columns))
+
+    def _table(self, name: str, table: Table) -> None:
+        if Cited in set(map(type, table.rows.to_numpy(object).ravel())):
+            table = replace(table, rows=table.rows.map(lambda cell: self.cite(cell) if type(cell) is Cited else cell))
+        files = {f"tables/{name}.csv": table.csv()} if exporting() else {}
+        if table.long:
+            place = next(iter(files), f'the result\'s tables["{name}"]')
+            text = f"{table.caption} is in {place} ({len(table.rows):,} rows)."
+            self._show(_paragraphs(text), text, files=files)
+        else:
+            cells = table.text()
+            html = as_html(cells, self._caption("Table", name, table.caption))
+            self._show(html, "\n".join(map(" | ".join, cells)), files=files)
 
     def figure(self, name: str, figure: Figure, caption: str, alt: str) -> None:
-        """A numbered figure, saved under `figures/`. `alt` describes it to those who cannot see it."""
+        """A numbered figure, which the command saves under `figures/`. `alt` is for those who cannot see it."""
+        self._check()
         legend = self._caption("Figure", name, caption)
-        data = {"image/svg+xml": as_svg(figure), "text/plain": digest(figure)}
-        publish_display_data(data, {"screeneval": {"figure": name, "caption": legend, "alt": alt}})
-        _show(f"<p>{legend}</p>", caption, only_in_notebook=True)
+        if exporting():
+            about = {"screeneval": {"figure": name, "caption": legend, "alt": alt}}
+            publish_display_data({"image/svg+xml": rendered(figure, "svg").decode(), "text/plain": alt}, about)
+        else:  # a notebook that is not yet trusted shows a PNG, but no SVG
+            publish_display_data(
+                {"image/png": b64encode(rendered(figure, "png")).decode(), "text/plain": digest(figure)}
+            )
+        self._show(f"<p>{legend}</p>", caption, only_in_notebook=True)
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close(figure)  # or it would show the figure again when the cell ends
 
     def record(self, **results: Any) -> None:
-        """Add numbers, estimates or tests to results.json. What is undefined or infinite becomes null."""
-        text = json.dumps(results, default=lambda value: value.item() if hasattr(value, "item") else asdict(value))
-        names = f"Recorded in results.json: {', '.join(results)}."
-        _show(
-            _paragraphs([names]), names, results=json.loads(text, parse_constant=lambda _: None), only_in_notebook=True
-        )
-
-
-def progress(done: int, total: int) -> None:
-    """A line that counts up, in the terminal and in JupyterLab. Reports leave it out."""
-    print(f"\rSimulated {done:,} of {total:,} designs", end="\n" if done == total else "", file=sys.stderr, flush=True)
+        """Add numbers, estimates or tests to the command's results.json. What is undefined or infinite becomes null."""
+        self._show("", "", results=as_json(results), only_in_notebook=True)

@@ -1,11 +1,12 @@
-"""Tables as HTML for reading and as CSV for reuse."""
+"""Tables as numbers, as HTML for reading and as CSV for reuse."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from html import escape
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from screeneval.display import words
@@ -14,11 +15,40 @@ from screeneval.estimates import Estimate
 Formats = Mapping[str, Callable[[Any], str] | int]
 
 
+@dataclass(frozen=True)
+class Shown:
+    """A cell whose `value` is printed as other `text`. Without a value, the text says why there is none."""
+
+    value: Any
+    text: str
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """A simulated figure and its Monte Carlo SE."""
+
+    value: float
+    mcse: float
+
+
+class Cited(str):
+    """The name of a table or figure, which a report prints as its number."""
+
+
+def _years(cells: Iterable[Any]) -> bool:
+    values = [cell for cell in cells if not pd.isna(cell)]
+    return all(isinstance(value, Real) and value in range(1800, 2200) for value in values)
+
+
 def _text(cell: Any, form: Callable[[Any], str] | int | None) -> str:
-    if not isinstance(cell, Real | Estimate):
-        return "" if cell is None else str(cell)
+    if isinstance(cell, Shown):
+        return cell.text
+    if isinstance(cell, bool | np.bool_) or not isinstance(cell, Real | Estimate | Simulated):
+        return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
     if callable(form):
         return form(cell)
+    if isinstance(cell, Simulated):
+        return f"{words.number(cell.value, 4)} ({cell.mcse:.4f})"
     if isinstance(cell, Estimate):
         return words.interval(cell, 2 if form is None else form)
     if form is not None:
@@ -26,11 +56,92 @@ def _text(cell: Any, form: Callable[[Any], str] | int | None) -> str:
     return words.count(int(cell)) if isinstance(cell, Integral) else words.significant(float(cell))
 
 
-def as_text(frame: pd.DataFrame, formats: Formats) -> list[list[str]]:
-    """The header and every cell as printed. A column's format is a function or a number of decimals."""
-    header = [str(column) for column in frame.columns]
-    rows = frame.to_numpy(dtype=object).tolist()
-    return [header, *([_text(cell, formats.get(name)) for name, cell in zip(header, row, strict=True)] for row in rows)]
+def _split(name: str, cells: list[Any]) -> list[tuple[str, list[Any]]]:
+    """A column of estimates as three, one of simulated figures as two, and any other as itself."""
+    parts = {"": "value"}
+    if any(isinstance(cell, Estimate) for cell in cells):
+        parts |= {" low": "low", " high": "high"}
+    elif any(isinstance(cell, Simulated) for cell in cells):
+        name, parts = name.removesuffix(" (MCSE)"), parts | {" MCSE": "mcse"}
+    own = Estimate | Simulated
+    return [
+        (name + suffix, [getattr(cell, part) if isinstance(cell, own) else None if suffix else cell for cell in cells])
+        for suffix, part in parts.items()
+    ]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Anything that makes a DataFrame, with its caption. A `long` one is saved, and not printed.
+
+    A column's format is a function or a number of decimals.
+    """
+
+    rows: Any
+    caption: str
+    formats: Formats = field(default_factory=dict)
+    columns: list[str] | None = None
+    long: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rows", pd.DataFrame(self.rows, columns=self.columns, dtype=object))
+
+    @property
+    def _columns(self) -> list[tuple[str, list[Any]]]:
+        return [(str(name), cells.tolist()) for name, cells in self.rows.items()]
+
+    def _flat(self, of_shown: Callable[[Shown], Any]) -> list[tuple[str, list[Any]]]:
+        parts = (part for column in self._columns for part in _split(*column))
+        return [
+            (name, [of_shown(cell) if isinstance(cell, Shown) else cell for cell in cells]) for name, cells in parts
+        ]
+
+    def numbers(self) -> pd.DataFrame:
+        """At full precision, with an estimate's limits in columns of their own."""
+        return pd.concat([pd.Series(cells, name=name) for name, cells in self._flat(lambda cell: cell.value)], axis=1)
+
+    def csv(self) -> str:
+        """`numbers`, with words where there is none, and no text that a spreadsheet would run.
+
+        Excel needs a byte-order mark to read anything but ASCII, so only such files get one.
+
+        >>> print(Table({"test": ["=1+1"], "ratio": [Estimate(1.5, 1.0, 2.0)]}, "").csv(), end="")
+        test,ratio,ratio low,ratio high
+        '=1+1,1.5,1.0,2.0
+        """
+        columns = self._flat(lambda cell: cell.text if cell.value is None else cell.value)
+        rows = zip(*([_disarmed(cell) for cell in (name, *cells)] for name, cells in columns), strict=True)
+        text = pd.DataFrame(rows, dtype=object).to_csv(index=False, header=False, lineterminator="\n")
+        return text if text.isascii() else f"\ufeff{text}"
+
+    def text(self) -> list[list[str]]:
+        """The header and every cell as printed."""
+        columns = ([name, *(_text(cell, self.formats.get(name)) for cell in cells)] for name, cells in self._columns)
+        return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _disarmed(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def users_table(rows: Any, caption: str, formats: Formats | None, columns: list[str] | None) -> Table:
+    """A table that keeps its row labels as columns and its column levels as one, and prints years as years."""
+    frame = Table(rows, caption, columns=columns).rows
+    levels = frame.columns.names
+    heads = [
+        ", ".join(
+            f"{level}: {part}" if level else str(part) for level, part in zip(levels, parts, strict=True) if part != ""
+        )
+        for parts in (frame.columns if len(levels) > 1 else zip(frame.columns, strict=True))
+    ]
+    frame, index = frame.set_axis(heads, axis=1), frame.index
+    labelled = any(index.names) or index.dtype.kind not in "iu" or _years(index)
+    if labelled and len(frame):
+        frame = frame.reset_index(allow_duplicates=True, names=[str(name or "") for name in index.names])
+    as_typed = [str(name or "") for name in index.names if labelled]
+    as_typed += [name for name, cells in frame.items() if cells.notna().any() and _years(cells)]
+    plain = {name: lambda cell: "" if cell != cell else f"{cell:.12g}" for name in as_typed}
+    return Table(frame, caption, plain | dict(formats or {}))
 
 
 def as_html(text: list[list[str]], caption: str) -> str:
@@ -50,31 +161,3 @@ def as_html(text: list[list[str]], caption: str) -> str:
 
     body = "".join(row(cells, "td") for cells in text[1:])
     return f"<table><caption>{caption}</caption><thead>{row(text[0], 'th')}</thead><tbody>{body}</tbody></table>"
-
-
-def _disarmed(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
-def as_csv(frame: pd.DataFrame) -> str:
-    """Full precision, with an estimate's limits in columns of their own, and no text that a spreadsheet would run.
-
-    Excel needs a byte-order mark to read anything but ASCII, so only such files get one.
-
-    >>> print(as_csv(pd.DataFrame({"test": ["=1+1"], "ratio": [Estimate(1.5, 1.0, 2.0)]})), end="")
-    test,ratio,ratio low,ratio high
-    '=1+1,1.5,1.0,2.0
-    """
-    columns = []
-    for name, cells in frame.items():
-        if any(isinstance(cell, Estimate) for cell in cells):
-            parts = [asdict(cell) if isinstance(cell, Estimate) else {"value": cell} for cell in cells]
-            columns += [
-                (f"{name} {part}".removesuffix(" value"), [each.get(part) for each in parts])
-                for part in ("value", "low", "high")
-            ]
-        else:
-            columns.append((str(name), cells.tolist()))
-    rows = zip(*([_disarmed(cell) for cell in (name, *cells)] for name, cells in columns), strict=True)
-    text = pd.DataFrame(rows, dtype=object).to_csv(index=False, header=False, lineterminator="\n")
-    return text if text.isascii() else f"\ufeff{text}"

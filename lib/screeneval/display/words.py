@@ -1,4 +1,4 @@
-"""Numbers as a report prints them."""
+"""Numbers and sentences as a report prints them."""
 
 from collections.abc import Iterable
 from math import floor, isfinite, isinf, isnan, log10
@@ -123,6 +123,32 @@ def span(values: Iterable[float], decimals: int = 2, scale: float = 1, unit: str
     """
     ordered = sorted(values)
     return " to ".join(dict.fromkeys(number(scale * value, decimals) + unit for value in (ordered[0], ordered[-1])))
+
+
+def capital(text: str) -> str:
+    """
+    >>> capital("cases of CIN2+")
+    'Cases of CIN2+'
+    """
+    return text[:1].upper() + text[1:]
+
+
+def sentences(*texts: object) -> str:
+    """Join sentences into a paragraph. The false value of `condition and "sentence"` is left out.
+
+    >>> sentences("One.", False and "Two.", "Three.")
+    'One. Three.'
+    """
+    return " ".join(str(text) for text in texts if text)
+
+
+def when(condition: object, text: str) -> str:
+    """Words that belong in a sentence only on a condition.
+
+    >>> f"It found {when(2 > 1, 'an estimated ')}12."
+    'It found an estimated 12.'
+    """
+    return text if condition else ""
 
 
 def listed(items: Iterable[str]) -> str:

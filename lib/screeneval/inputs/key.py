@@ -2,26 +2,29 @@
 
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.codes import Codebook
 from screeneval.inputs.files import read_table
-from screeneval.inputs.strata import Strata, find_strata, read_labels, read_status
+from screeneval.inputs.kinds import Source
+from screeneval.inputs.strata import MAX_STRATA, find_strata, read_status
 from screeneval.inputs.table import Table
 from screeneval.inputs.text import fold, tidy
+
+MAX_READERS = 200
+MAX_MODALITIES = 10
 
 
 @dataclass(frozen=True)
 class Key:
-    """Each blinded case's stratum and, if the key says, the cases that each reader was given and the modalities."""
+    """Each blinded case's `stratum` and, if the key says, the modalities and the rows that each reader was given."""
 
-    cases: list[str] = field(repr=False)
-    stratum: Array = field(repr=False)
-    strata: Strata
+    cases: pd.DataFrame = field(repr=False)
+    strata: pd.DataFrame
     assigned: dict[str, Array] = field(repr=False)
     modalities: list[str]
 
@@ -34,25 +37,25 @@ def _rows_by_name(table: Table, column: str) -> dict[str, Array]:
     try:
         lists = [[str(name) for name in json.loads(cell)] for cell in cells]
     except (ValueError, TypeError):
-        raise table.error(
-            column, "this is no longer as it was issued. Restore the key, or delete the column."
-        ) from None
+        raise table.error(column, "this is no longer as it was issued. Restore the key from your backup.") from None
     names = dict.fromkeys(name for names in lists for name in names)
     return {name: np.flatnonzero(np.array([name in names for names in lists])[codes]) for name in names}
 
 
-def read_key(path: Path) -> Key:
-    table = read_table(path, ["case", "disease", "stratum", "population"], ["readers", "modalities"])
-    cases = [fold(case.decode()) for case in table.unique_ids("case", "A key lists each case once.")]
-    stratum, strata = find_strata(
-        *read_labels(table, "stratum"), read_status(table, "disease", Codebook(None, [])), table.name
-    )
-    populations, sizes = table.counts("population"), np.zeros(len(strata.labels), dtype=int)
-    sizes[stratum] = populations
-    if (uneven := np.flatnonzero((sizes[stratum] != populations) | (populations == 0))).size:
+def read_key(source: Source) -> Key:
+    table = read_table(source, ["case", "disease", "stratum", "population"])
+    codes, ids = table.unique_ids("case", "A key lists each case once.")
+    is_cancer = read_status(table, "disease", Codebook(None, []))
+    stratum, strata = find_strata(table.labels("stratum", MAX_STRATA), is_cancer, table.name)
+    populations, sizes = table.counts("population"), np.zeros(len(strata), dtype=int)
+    sizes[stratum.codes] = populations
+    if (uneven := np.flatnonzero((sizes[stratum.codes] != populations) | (populations == 0))).size:
         raise table.error("population", "all cases of a stratum must have the same, positive population.", uneven[0])
-    strata = Strata(strata.labels, strata.diseased, sizes)
-    return Key(cases, stratum, strata, _rows_by_name(table, "readers"), list(_rows_by_name(table, "modalities")))
+    cases = pd.DataFrame({"stratum": stratum}, ids[codes])
+    if (ids == "").any() or len(set(map(fold, ids))) < len(cases):
+        raise table.error("case", "each case needs a name of its own. Restore the key from your backup.")
+    readers, modalities = _rows_by_name(table, "readers"), list(_rows_by_name(table, "modalities"))
+    return Key(cases, strata.assign(population=sizes), readers, modalities)
 
 
 def roster(parameter: str, given: list[str] | None, noun: str, limit: int) -> list[str]:

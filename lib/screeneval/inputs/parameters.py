@@ -1,7 +1,6 @@
 """A notebook's parameters, as its `parameters` cell declares them, and values for them."""
 
 import ast
-import hashlib
 import re
 import typing
 from collections.abc import Mapping
@@ -11,7 +10,8 @@ from typing import Any
 
 from screeneval.errors import InputError
 from screeneval.inputs import kinds
-from screeneval.inputs.text import check_file, read_text, suggestion, visible_entries
+from screeneval.inputs.convert import convert
+from screeneval.inputs.text import check_file, read_text, suggestion
 from screeneval.inputs.yaml_text import load_yaml
 
 _TYPES = vars(typing) | vars(kinds)
@@ -28,10 +28,14 @@ class Parameter:
     comment: str
 
     def convert(self, value: Any, folder: Path) -> Any:
-        blank = ("",) if self.kind is str else ("", "None", "null")
+        blank = ("",) if self.type_name == "str" else ("", "None", "null")
         if self.default is None and (value is None or (isinstance(value, str) and value in blank)):
             return None
-        return kinds.convert(value, self.kind, self.name, folder)
+        return convert(value, self.kind, self.name, folder)
+
+    def __str__(self) -> str:
+        default = repr(self.default).replace("'", '"')
+        return f"{self.name}: {self.type_name} = {default}  # {self.comment}"
 
 
 def _evaluate(node: ast.expr, name: str) -> Any:
@@ -77,11 +81,15 @@ def declarations(source: str) -> dict[str, Parameter]:
     return declared
 
 
+def no_such_parameter(name: str, declared: typing.Iterable[str]) -> str:
+    return f"There is no parameter `{str(name)[:60]}`. {suggestion(str(name), declared)}"
+
+
 def convert_all(declared: Mapping[str, Parameter], given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Check the names and convert the values that a user gave."""
     for name in given:
         if name not in declared:
-            raise InputError(f"There is no parameter `{name}`. {suggestion(str(name), declared)}")
+            raise InputError(no_such_parameter(name, declared))
     return {name: declared[name].convert(value, folder) for name, value in given.items()}
 
 
@@ -102,30 +110,21 @@ def leading_comment(path: Path) -> str:
     return " ".join(re.findall(r"^# ?(.*)$", re.split(r"^(?!#)", read_text(path), flags=re.M)[0], flags=re.M))
 
 
-def plain(value: Any, spell: typing.Callable[[Path], str] = str) -> Any:
+def plain(value: Any) -> Any:
     """A value with its paths as text."""
     if isinstance(value, list):
-        return [plain(item, spell) for item in value]
-    return spell(value) if isinstance(value, Path) else value
+        return [plain(item) for item in value]
+    return str(value) if isinstance(value, Path) else value
 
 
-def provenance(declared: Mapping[str, Parameter], values: Mapping[str, Any], *also: Path) -> dict[str, Any]:
-    """The values that are set and the SHA-256 of every input file, without the folders that they are in."""
-    paths = [
-        value
-        for name, value in values.items()
-        if isinstance(value, Path) and declared[name].kind is not kinds.Destination
-    ]
-    files = [
-        file
-        for path in [*paths, *also]
-        for file in (visible_entries(path) if path.is_dir() else [path])
-        if file.is_file()
-    ]
-    inputs = []
-    for file in files:
-        check_file(file)
-        with file.open("rb") as stream:
-            inputs.append([file.name, hashlib.file_digest(stream, "sha256").hexdigest()])
-    shown = [[name, plain(value, lambda path: path.name)] for name, value in values.items() if value is not None]
-    return {"parameters": shown, "inputs": inputs}
+def spelt(value: Any) -> str:
+    """A value as a study file would have it, with paths by their last name alone.
+
+    >>> spelt({"data": Path("exports/trial.csv"), "sizes": [200, 400], "stratify": True})
+    '{data: trial.csv, sizes: [200, 400], stratify: true}'
+    """
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {spelt(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(spelt, value))}]"
+    return value.name if isinstance(value, Path) else str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,74 +1,79 @@
 """Ratings that describe a population: a user's pilot or registry, or the published DMIST tables."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
-from screeneval.inputs.codes import Codebook
+from screeneval.inputs.codes import Codebook, as_status
 from screeneval.inputs.files import read_table
-from screeneval.inputs.kinds import Codes
-from screeneval.inputs.scale import check_scale, read_rating
-from screeneval.inputs.strata import Strata, find_strata, for_every_stratum, read_labels, read_population, read_status
+from screeneval.inputs.groups import read_labels
+from screeneval.inputs.kinds import Codes, Names, Source
+from screeneval.inputs.scale import Scale
+from screeneval.inputs.strata import MAX_STRATA, find_strata, read_status, with_population
+from screeneval.inputs.table import Table
+from screeneval.inputs.unused import check_unused, read_counts
 from screeneval.locations import PUBLISHED
 
 PUBLISHED_FILES = [
     PUBLISHED / f"{name}.csv" for name in ("dmist_joint", "dmist_digital_7pt", "dmist_digital_birads", "zur_tables")
 ]
-PUBLISHED_NOTE = (
-    "This is the example population: digital mammography in the DMIST trial, rated on seven points and stratified by "
-    "BI-RADS, as tabulated by Zur, Pesce and Jiang (Acad Radiol 2015;22:580-590)."
-)
+_ADVICE = {
+    "count": "call the column `count`",
+    "weight": "give each row's `stratum` instead, and for srs_simulation the strata's sizes as `population`",
+    "person": "keep one reader's ratings, and one row for each person",
+}
 
 
 @dataclass(frozen=True)
 class Pilot:
-    """Rows of a stratum, a rating and the cases that have them. `unrated` cases were left out."""
+    """`rows` of `disease`, `stratum`, `rating` and the `count` of cases. `unrated` cases were left out."""
 
-    stratum: Array = field(repr=False)
-    rating: Array = field(repr=False)
-    count: Array = field(repr=False)
-    strata: Strata
+    rows: pd.DataFrame = field(repr=False)
+    strata: pd.DataFrame
+    table: Table
     unrated: int
 
     @property
-    def rated(self) -> Array:
+    def rated(self) -> pd.Series:
         """The cases in each stratum."""
-        return np.bincount(self.stratum, self.count).astype(int)
-
-    @property
-    def thin(self) -> list[str]:
-        """The strata whose spread is poorly known."""
-        return [name for name, cases in zip(self.strata.names, self.rated, strict=True) if cases < 20]
-
-    def matched_to(self, strata: Strata) -> "Pilot":
-        """The same ratings, numbered by a registry's strata, which must be the same ones."""
-        numbered = [(name, at + 1) for at, name in enumerate(self.strata.names)]
-        place = np.argsort(for_every_stratum(numbered, strata.names, "`pilot`"))
-        return Pilot(place[self.stratum], self.rating, self.count, strata, self.unrated)
+        return self.rows.groupby("stratum")["count"].sum()
 
 
 def read_pilot(
-    data: Path, population: Path | None = None, scale: Sequence[str] | None = None, codes: Codes | None = None
+    data: Source,
+    scale: Scale,
+    population: Source | None = None,
+    *,
+    codes: Codes | None = None,
+    sheet: Names | None = None,
+    ignore: Names | None = None,
 ) -> Pilot:
     """Read the columns `disease`, `rating` and, if present, `stratum` and `count`."""
-    table = read_table(data, ["disease", "rating", *(["stratum"] if population else [])], ["stratum", "count"])
-    book = Codebook(codes, ["disease", "rating"])
-    count, rating = table.counts("count"), read_rating(table, "rating", scale, book)
-    (label, labels), is_cancer = read_labels(table, "stratum"), read_status(table, "disease", book)
-    kept = ~np.isnan(rating) & (count > 0)
-    stratum, strata = find_strata(label[kept], labels, is_cancer[kept], table.name)
-    if not scale:
-        check_scale(rating[kept], is_cancer[kept], count[kept], table.name)
-    strata = read_population(population, strata, book) if population else strata
-    pilot = Pilot(stratum, rating[kept], count[kept], strata, int(count[~kept].sum()))
+    required = ["disease", "rating", *(["stratum"] if population is not None else [])]
+    table, book = read_table(data, [required], sheet, alone=not scale.prefix), Codebook(codes, [*required, "stratum"])
+    counted, count = read_counts(table, None, [*required, "stratum"], ignore)
+    rating, is_cancer = scale.read(table, "rating", book), read_status(table, "disease", book)
+    label = read_labels(table, "stratum", MAX_STRATA, book, count)
+    unasked = {
+        "count": counted,
+        "weight": population is not None or scale.prefix,
+    }  # then others give the strata's sizes
+    advice = {kind: text for kind, text in _ADVICE.items() if not unasked.get(kind)}
+    check_unused(table, [*required, "stratum", counted], ignore, advice)
+    kept = np.flatnonzero(~np.isnan(rating) & (count > 0))
+    if 2 * count[kept].sum() < count.sum():
+        raise table.error("rating", "most cases have no rating. Keep only the rows of those that were to be rated.")
+    stratum, strata = find_strata(label[kept], is_cancer[kept], table.name)
+    scale.check(rating[kept], is_cancer[kept], count[kept], table.name, table.frame.index.to_numpy()[kept])
+    rows = {"disease": as_status(is_cancer[kept]), "stratum": stratum, "rating": rating[kept], "count": count[kept]}
+    strata = strata if population is None else with_population(strata, population, book)
+    pilot = Pilot(pd.DataFrame(rows, kept), strata, table, int(count.sum() - count[kept].sum()))
     if pilot.rated.min() < 5:
         raise InputError(
-            f"{table.name} has {pilot.rated.min()} rated in the stratum {strata.names[pilot.rated.argmin()]}, "
+            f"{table.name} has {pilot.rated.min()} rated in the stratum {pilot.rated.idxmin()}, "
             "and at least 5 are needed to judge its spread. Merge it with another."
         )
     return pilot
@@ -78,7 +83,7 @@ def published_margins(correlation: str) -> tuple[Array, Array, Array]:
     """The reconstructed non-cancer table of BI-RADS 1, 2, 0 by score, and the cancers by score and by BI-RADS."""
     joint, scores, birads = map(pd.read_csv, PUBLISHED_FILES[:3])
     noncancers = joint[joint["correlation"] == correlation].filter(like="score").to_numpy()
-    by_score, by_birads = (table.query("disease == 1")["count"].to_numpy() for table in (scores, birads))
+    by_score, by_birads = (table.loc[table["disease"] == 1, "count"].to_numpy() for table in (scores, birads))
     return noncancers, by_score, by_birads
 
 

@@ -3,276 +3,263 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
-from screeneval.inputs.codes import Codebook
-from screeneval.inputs.files import MAX_ROWS, READERS, read_table
-from screeneval.inputs.key import Key, read_key
-from screeneval.inputs.kinds import Codes
-from screeneval.inputs.scale import check_scale, read_rating
-from screeneval.inputs.strata import Strata, find_strata, read_labels, read_population, read_status
-from screeneval.inputs.table import Table, decoded
-from screeneval.inputs.text import fold, suggestion, visible_entries
+from screeneval.inputs.codes import Codebook, as_status
+from screeneval.inputs.files import SUFFIXES, read_table
+from screeneval.inputs.groups import check_roles, read_labels, read_people
+from screeneval.inputs.header import column_key
+from screeneval.inputs.key import MAX_MODALITIES, MAX_READERS, Key, read_key
+from screeneval.inputs.kinds import Codes, Names, Source
+from screeneval.inputs.scale import Scale
+from screeneval.inputs.strata import MAX_STRATA, find_strata, read_status, with_population
+from screeneval.inputs.table import Labels, Table
+from screeneval.inputs.text import fold, visible_entries
+from screeneval.inputs.unused import check_ignored, check_unused, read_counts
 
-MAX_READERS = 200
-MAX_MODALITIES = 10
-_ROLES = ("case", "reader", "modality", "rating", "disease", "stratum", "count")
+USES = pd.Index(["used", "blank", "duplicate, same", "duplicate, conflicting", "unknown case"])
+_USUAL = ("case", "reader", "modality", "rating", "disease", "stratum")
+_ADVICE = {"count": "name it as `count`", "weight": "name it as `weight`", "person": "name it as `cluster`"}
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """Each case's stratum, and by modality and reader the cases rated and their ratings.
+    """`rows` of `reader`, `modality`, `case`, `disease`, `stratum`, `rating`, `count` and `use`, one of `USES`.
 
-    `audit` accounts for every row by reader, and `notes` say what else was left unused.
+    `cases` gives each case's `stratum`, `count`, and any `weight` and `cluster`. `notes` say what else was left unused.
     """
 
-    stratum: Array = field(repr=False)
-    strata: Strata
-    readings: dict[str, dict[str, tuple[Array, Array]]] = field(repr=False)
-    audit: pd.DataFrame = field(repr=False)
+    rows: pd.DataFrame = field(repr=False)
+    cases: pd.DataFrame = field(repr=False)
+    strata: pd.DataFrame
+    key: Key | None
+    tables: Sequence[Table]
     notes: list[str]
 
-    def rated(self) -> pd.DataFrame:
-        """The cases rated in each stratum (columns) by each modality and reader (rows)."""
-        rows = {
-            (modality, reader): np.bincount(self.stratum[case], minlength=len(self.strata.labels))
-            for modality, readers in self.readings.items()
-            for reader, (case, _) in readers.items()
-        }
-        return pd.DataFrame(list(rows.values()), index=list(rows), columns=list(self.strata.names))
 
-    def check_strata(self) -> None:
-        rated = self.rated()
-        for (modality, reader), sizes in zip(rated.index, rated.to_numpy(), strict=True):
-            if sizes.min() < 2:
-                raise InputError(
-                    f"{reader} has {sizes.min()} usable ratings{modality and f' with {modality}'} in the stratum "
-                    f"{self.strata.names[sizes.argmin()]}, and at least 2 are needed. Complete the ratings, "
-                    "or merge strata."
-                )
-
-    def reference(self, name: str | None) -> str:
-        """The modality with which the others are compared: the one named, or else the first."""
-        found = [modality for modality in self.readings if name is None or fold(modality) == fold(name)]
-        if not found:
-            raise InputError(
-                f"`reference_modality` is {name!r}, which nobody rated. {suggestion(str(name), self.readings)}"
-            )
-        return found[0]
-
-
-class _Names(dict[str, int]):
-    """Numbers for the labels of several files, blind to spelling."""
-
-    def __init__(self, known: Sequence[str] = ()) -> None:
-        super().__init__()
-        self.spelt: list[str] = []
-        self.number(np.zeros(0, dtype=int), known)
-        self.sole = known[0] if len(known) == 1 else ""  # what a file without the column can only mean
-        self._known = len(known)
-
-    @property
-    def strangers(self) -> list[str]:
-        """The names met since, if any were known at the start."""
-        return self.spelt[self._known :] if self._known else []
-
-    def number(self, codes: Array, labels: Sequence[str]) -> Array:
-        for label in labels:
-            if self.setdefault(fold(label), len(self)) == len(self.spelt):
-                self.spelt.append(label)
-        return np.asarray(np.array([self[fold(label)] for label in labels], dtype=int)[codes])
-
-
-def _filled(table: Table, column: str, limit: int, otherwise: str) -> tuple[Array, list[str]]:
-    """The labels of a column that is either blank throughout or filled in every row."""
-    codes, labels = read_labels(table, column, limit)
-    if labels == [""]:
-        return codes, [otherwise]
-    if "" in labels:
-        raise table.error(
-            column, "this cell is blank, where other rows have a name.", np.argmax(codes == labels.index(""))
-        )
-    return codes, labels
-
-
-def _paths(data: Path) -> tuple[list[Path], list[str]]:
+def _paths(data: Source) -> tuple[list[Source], list[str]]:
     """The tables to read, and a note on any other file in the folder."""
-    if not data.is_dir():
+    if not (isinstance(data, Path) and data.is_dir()):
         return [data], []
     found = visible_entries(data)
     if (data / "key.csv").exists() and (data / "worklists").is_dir():
         raise InputError(f"`data` must hold only the worklists: give {data / 'worklists'}, and key.csv as `key`.")
-    tables = [path for path in found if path.suffix.lower() in READERS]
+    tables = [path for path in found if path.suffix.lower() in SUFFIXES]
     if not 0 < len(tables) <= MAX_READERS * MAX_MODALITIES:
         raise InputError(
             f"The folder {data} holds {len(tables):,} tables. Put the returned worklists in it, and nothing else."
         )
     others = [path.name for path in found if path not in tables]
-    return tables, [f"These are not tables, and were not read: {', '.join(others)}."] if others else []
+    return [*tables], [f"These are not tables, and were not read: {', '.join(others)}."] if others else []
 
 
-def _number_cases(rows: pd.DataFrame, key: Key | None) -> Array:
-    """Each row's case as a position in the key (-1 if unknown), or else in the order of the IDs."""
-    if "case" not in rows:
-        if rows["reader"].any() or rows["modality"].any():
-            raise InputError(
-                "Several readers or modalities need a `case` column, to tell which ratings are of the same case."
-            )
-        return np.arange(len(rows))
-    codes, cells = pd.factorize(rows["case"])
-    folded = pd.Index([fold(cell) for cell in cells], dtype=object)
-    known = pd.Index(key.cases, dtype=object) if key else folded[folded != ""].unique().sort_values()
-    cases = known.get_indexer(folded)[codes]
-    if key and (cases < 0).mean() > 0.5:
+def _filled(table: Table, column: str, limit: int, otherwise: str, counts: Array) -> Labels:
+    """The labels of a column that is either blank throughout or filled in every row."""
+    labels = read_labels(table, column, limit, counts=counts)
+    if labels.categories.tolist() == [""]:
+        return labels.rename_categories({"": otherwise})
+    if "" in labels.categories:
+        raise table.error(column, "this cell is blank, where other rows have a name.", np.argmax(labels == ""))
+    return labels
+
+
+def _joined(parts: Sequence[Labels], known: Sequence[str] = ()) -> Labels:
+    """The labels of several files as one, blind to spelling. Those `known` come first, and the rest as they are met."""
+    labels = union_categoricals(list(parts)) if len(parts) > 1 else parts[0]
+    places: dict[str, tuple[int, str]] = {}
+    codes = [places.setdefault(fold(name), (len(places), name))[0] for name in (*known, *labels.categories.tolist())]
+    names = pd.Index([name for _, name in places.values()], dtype="str")
+    return pd.Categorical.from_codes(np.array(codes[len(known) :])[labels.codes], names)
+
+
+def _columns(
+    table: Table, column: Mapping[str, str], needed: Sequence[str], scale: Scale, book: Codebook, ignore: Names | None
+) -> dict[str, Any]:
+    """What one file says of each of its rows, but for readers and modalities."""
+    if "disease" in needed and column["disease"] not in table:
         raise InputError(
-            f"{(cases < 0).sum():,} of {len(rows):,} rows name a case that is not in the key. Is it this study's key?"
+            f"{table.name} has no column `{column['disease']}`. Name it as `disease`, or give the worklists' `key`."
         )
-    return np.asarray(cases)
-
-
-def _case_strata(rows: pd.DataFrame, labels: Sequence[str], source: str) -> tuple[Array, Strata]:
-    """Each case's stratum, on which all its rows must agree."""
-    rows = rows[rows["case"] >= 0]
-    stratum, strata = find_strata(rows["stratum"].to_numpy(), labels, rows["disease"].to_numpy(), source)
-    of_case = np.zeros(rows["case"].max() + 1, dtype=int)
-    of_case[rows["case"]] = stratum
-    if (differs := np.flatnonzero(of_case[rows["case"]] != stratum)).size:
-        raise InputError(
-            f"{source}, row {rows['row'].iloc[differs[0]]}: another row gives this case a different disease status or "
-            "stratum. Each case needs an ID of its own, across both classes."
+    counted, count = read_counts(
+        table, column.get("count"), [column[role] for role in column if role != "count"], ignore
+    )
+    read: dict[str, Any] = {"row": table.frame.index.to_numpy(), "count": count}
+    read["rating"] = scale.read(table, column["rating"], book)
+    if column["case"] in table:
+        if (count != 1).any():
+            raise table.error(str(counted), "a row with a case ID is one rating, so it cannot have a count.")
+        read["case"] = pd.Categorical.from_codes(*read_people(table, column["case"], book))
+    if "cluster" in needed:
+        read["cluster"] = pd.Categorical.from_codes(*read_people(table, column["cluster"]))
+    if "weight" in needed:
+        read["weight"] = table.numbers(column["weight"])
+        if (bad := np.flatnonzero(~(read["weight"] > 0))).size:
+            raise table.error(column["weight"], "every row needs a weight above 0.", bad[0])
+    if "disease" in needed:
+        read["disease"] = read_status(table, column["disease"], book)
+        read["stratum"] = read_labels(
+            table, column["stratum"] if "stratum" in needed else None, MAX_STRATA, counts=count
         )
-    return of_case, strata
-
-
-def _audit(rows: pd.DataFrame, readers: Sequence[str], key: Key | None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The usable ratings, and an account by reader. A case rated twice counts once, or not at all if differently."""
-    known, reading = rows[rows["case"] >= 0], ["reader", "modality", "case"]
-    rated = known.dropna(subset="rating")
-    once = rated.drop_duplicates([*reading, "rating"])
-    usable = once.drop_duplicates(reading, keep=False)
-    listed = known.groupby("reader").agg({"case": "nunique", "modality": "nunique"}).prod(axis=1)
-    due = listed.reindex(range(len(readers)), fill_value=0).to_numpy(copy=True)
-    for at, cases in enumerate(key.assigned.values() if key else ()):
-        due[at] = max(due[at], len(cases) * len(key.modalities if key else ()))
-
-    def tally(part: pd.DataFrame) -> Array:
-        return np.bincount(part["reader"], minlength=len(readers))
-
-    audit = {
-        "Reader": readers,
-        "Ratings used": tally(usable),
-        "Missing": due - tally(once.drop_duplicates(reading)),
-        "Duplicate, same": tally(rated) - tally(once),
-        "Duplicate, conflicting": tally(once) - tally(usable),
-        "Unknown case": tally(rows) - tally(known),
+    by_case, weighted = "case" in read, {"weight", "stratum"} & set(needed) or "disease" not in needed
+    advice = {
+        kind: text for kind, text in _ADVICE.items() if not {"count": counted or by_case, "weight": weighted}.get(kind)
     }
-    return usable, pd.DataFrame(audit)
+    unit = read.get("cluster", read.get("case"))
+    check_unused(table, [*column.values(), counted], ignore, advice, None if unit is None else unit.codes)
+    known = {*map(column_key, [*column.values(), *table.resolve(ignore or [])]), ""}
+    if not (by_case or counted or "cluster" in read) and set(table.header) - known:
+        raise InputError(
+            f"{table.name} has no `case` or `count` column. Name the one that holds case IDs or counts. "
+            "If each row is a case of its own, list the other columns in `ignore`."
+        )
+    return read
 
 
-@dataclass
-class _Files:
-    """Reads file after file into rows of numbers, so that a name has one number in all of them."""
+def _cases(parts: Sequence[Mapping[str, Any]], key: Key | None) -> Labels:
+    """Each row's case, among the key's or else all that have an ID, in order. An unknown case is NaN."""
+    if "case" not in parts[0]:
+        return pd.Categorical.from_codes(np.arange(len(parts[0]["row"])), pd.RangeIndex(len(parts[0]["row"])))
+    named = _joined([part["case"] for part in parts], key.cases.index.tolist() if key else ())
+    if not key:
+        return named.set_categories(pd.Index(sorted(filter(None, named.categories.tolist()), key=fold), dtype="str"))
+    cases = named.set_categories(key.cases.index)
+    if 2 * (unknown := cases.isna().sum()) > len(cases):
+        raise InputError(
+            f"{unknown:,} of {len(cases):,} rows name a case that is not in the key. Is it this study's key?"
+        )
+    return cases
 
-    column: dict[str, str]
-    required: list[str]
-    scale: Sequence[str] | None
-    book: Codebook
-    readers: _Names
-    modalities: _Names
-    strata: _Names = field(default_factory=_Names)
-    has_strata: bool = False
 
-    def read(self, path: Path, sole_reader: str) -> pd.DataFrame:
-        column = self.column
-        table = read_table(path, [column[role] for role in self.required if role != "disease"], list(column.values()))
-        if "disease" in self.required and column["disease"] not in table:
-            raise InputError(
-                f"{table.name} has no column `{column['disease']}`. Name it as `disease`, or give the worklists' `key`."
-            )
-        count = table.counts(column["count"])
-        if count.sum() > MAX_ROWS:
-            raise table.error(
-                column["count"], f"the counts add up to {count.sum():,} ratings, and the limit is {MAX_ROWS:,}."
-            )
-        rows = {
-            "row": table.rows,
-            "reader": self.readers.number(*_filled(table, column["reader"], MAX_READERS, sole_reader)),
-            "modality": self.modalities.number(
-                *_filled(table, column["modality"], MAX_MODALITIES, self.modalities.sole)
-            ),
-            "rating": read_rating(table, column["rating"], self.scale, self.book),
-        }
-        if self.modalities.strangers:
-            raise table.error(column["modality"], f"{self.modalities.strangers[0]!r} is not a modality in the key.")
-        if column["case"] in table:
-            if (count != 1).any():
-                raise table.error(column["count"], "a row with a case ID is one rating, so it cannot have a count.")
-            rows["case"] = decoded(table.ids(column["case"]))
-        elif column["count"] not in table and set(table.header) - {"", *table.cells}:
-            raise InputError(
-                f"{table.name} has no `case` or `count` column. Name the one that holds case IDs or counts."
-            )
-        if "disease" in self.required:
-            rows["disease"] = read_status(table, column["disease"], self.book)
-            rows["stratum"] = self.strata.number(
-                *read_labels(table, column["stratum"] if "stratum" in self.required else "")
-            )
-            self.has_strata |= column["stratum"] in table
-        return pd.DataFrame({name: values.repeat(count) for name, values in rows.items()})
+def _of_case(case: Labels, values: Array, what: str, rows: Array, source: str) -> Array:
+    """Each case's value, on which all its rows must agree."""
+    known, own = case.codes >= 0, np.zeros(len(case.categories), dtype=values.dtype)
+    own[case.codes[known]] = values[known]
+    if (differs := np.flatnonzero(known & (own[case.codes] != values))).size:
+        raise InputError(
+            f"{source}, row {rows[differs[0]]}: another row gives this case a different {what}. Each case needs an ID "
+            "of its own, across both classes. If these are one person's images or lesions, name the column that tells "
+            "them apart as `case`, and the person's as `cluster`."
+        )
+    return own
+
+
+def _uses(reading: Array, case: Array, rating: Array) -> Labels:
+    """What becomes of each row. A case rated twice counts once, or not at all if differently."""
+    use = np.select([case < 0, np.isnan(rating)], [4, 1])
+    rated = np.flatnonzero(use == 0)
+    slot = pd.Index(reading[rated] * (int(case.max()) + 1) + case[rated])
+    if not slot.is_unique:
+        same = pd.DataFrame({"slot": slot, "rating": rating[rated]}).duplicated().to_numpy()
+        use[rated[same]] = 2
+        use[rated[~same][slot[~same].duplicated(keep=False)]] = 3
+    return pd.Categorical.from_codes(use, USES)
+
+
+def _check_usable(rows: pd.DataFrame, reading: Array, scale: Scale, source: str, numbers: Array) -> None:
+    use, rating, count = rows["use"].array.codes, rows["rating"].to_numpy(), rows["count"].to_numpy()
+    used, conflicts = np.flatnonzero((use == 0) & (count > 0)), np.count_nonzero(use == 3)
+    if conflicts > min(max(len(used) / 10, 10), len(used)):
+        raise InputError(
+            f"In {source}, {conflicts:,} ratings conflict with another of the same case by the same reader. If a "
+            "column tells readers or modalities apart, name it as `reader` or `modality`. If it tells one person's "
+            "images or lesions apart, name it as `case`, and the person's as `cluster`."
+        )
+    if not used.size:
+        raise InputError(f"{source} holds no rating yet: no row has both a rating and a case.")
+    if 2 * np.count_nonzero(use == 4) > len(use):
+        raise InputError(f"In {source}, most rows have no case ID. Give each row one.")
+    # An algorithm's 0 to 1 may stand beside readers' 1 to 5 or 0 to 100, so each kind of scale is checked alone.
+    readers = len(rows["reader"].cat.categories)
+    sizes, over_1, over_10 = (np.bincount(reading[used], rating[used] > cut) for cut in (-np.inf, 1, 10))
+    kind = (3 * (np.arange(len(sizes)) // readers) + (10 * over_1 > sizes) + (10 * over_10 > sizes))[reading[used]]
+    is_cancer = np.asarray(rows["disease"].array == "positive")
+    for each in np.unique(kind):
+        own = used[kind == each]
+        scale.check(rating[own], is_cancer[own], count[own], source, numbers[own])
 
 
 def read_ratings(
-    data: Path,
+    data: Source,
     columns: Mapping[str, str | None] | None = None,
+    scale: Scale | None = None,
     *,
-    key: Path | None = None,
-    population: Path | None = None,
-    scale: Sequence[str] | None = None,
+    key: Source | None = None,
+    population: Source | None = None,
     codes: Codes | None = None,
+    sheet: Names | None = None,
+    ignore: Names | None = None,
 ) -> Ratings:
-    """Read a file or a folder of files. `columns` gives the names of those columns that do not go by their role."""
+    """Read a table or a folder of tables. `columns` gives the names of those columns that do not go by their role."""
     renamed = {role: name for role, name in (columns or {}).items() if name}
-    column, issued = {role: role for role in _ROLES} | renamed, read_key(key) if key else None
-    needed = {"rating": True, "case": key or data.is_dir(), "disease": not key, "stratum": population}
-    book = Codebook(codes, [column["disease"], column["rating"]])
-    readers, modalities = (_Names(list(issued.assigned)), _Names(issued.modalities)) if issued else (_Names(), _Names())
-    files = _Files(
-        column, [role for role in _ROLES if needed.get(role) or role in renamed], scale, book, readers, modalities
-    )
-    paths, notes = _paths(data)
-    rows = pd.concat(
-        [files.read(path, readers.sole or (path.stem if data.is_dir() else "Reader")) for path in paths],
-        ignore_index=True,
-    )
-    if len(readers) > MAX_READERS:
-        raise InputError(f"There are {len(readers)} readers, and the limit is {MAX_READERS}.")
-    if readers.strangers:
-        notes.append(f"The key has no reader called {', '.join(readers.strangers)}. Their ratings were used.")
-    if files.has_strata and not population:
+    column = {role: role for role in _USUAL if role not in map(column_key, renamed.values())} | renamed
+    column = dict.fromkeys(_USUAL, "") | column
+    check_roles(column)
+    issued, scale, (sources, notes) = None if key is None else read_key(key), scale or Scale(), _paths(data)
+    in_folder, source = sources[0] is not data, data.name if isinstance(data, Path) else "The DataFrame"
+    wanted = {"rating": True, "case": issued or in_folder, "disease": not issued, "stratum": population is not None}
+    needed = [role for role in column if wanted.get(role) or role in renamed]
+    required = [column[role] or role for role in needed if role != "disease"]
+    book = Codebook(codes, [column["disease"], column["rating"], column["case"]])
+    readers, modalities = (list(issued.assigned), issued.modalities) if issued else ([], [])
+
+    tables, parts = [read_table(each, [required], sheet, alone=True) for each in sources], []
+    check_ignored(ignore, tables)
+    for table in tables:
+        parts.append(part := _columns(table, column, needed, scale, book, ignore))
+        sole = readers[0] if len(readers) == 1 else Path(table.name).stem if in_folder else "Reader"
+        part["reader"] = _filled(table, column["reader"], MAX_READERS, sole, part["count"])
+        sole = modalities[0] if len(modalities) == 1 else ""
+        part["modality"] = _filled(table, column["modality"], MAX_MODALITIES, sole, part["count"])
+        if modalities and (strange := _joined([part["modality"]], modalities).categories[len(modalities) :]).size:
+            raise table.error(column["modality"], f"{strange[0]!r} is not a modality in the key.")
+
+    def joined(name: str, known: Sequence[str] = ()) -> Labels:
+        return _joined([part[name] for part in parts], known)
+
+    def chained(name: str) -> Array:
+        return np.concatenate([part[name] for part in parts])
+
+    reader, modality, case = joined("reader", readers), joined("modality", modalities), _cases(parts, issued)
+    if len(reader.categories) > MAX_READERS or len(modality.categories) > MAX_MODALITIES:
+        raise InputError(
+            f"There are more than {MAX_READERS} readers or {MAX_MODALITIES} modalities, which is the limit."
+        )
+    if "case" not in parts[0] and len(reader.categories) * len(modality.categories) > 1:
+        raise InputError(
+            "Several readers or modalities need a `case` column, to tell which ratings are of the same case."
+        )
+    if readers and (strangers := reader.categories[len(readers) :]).size:
+        notes.append(f"The key has no reader called {', '.join(strangers)}. Their ratings were used.")
+    if not issued and "stratum" not in needed and "weight" not in needed and column["stratum"] in tables[0]:
         notes.append("The ratings have strata, but no `population` file gives their sizes, so they were not used.")
 
-    rows["case"] = _number_cases(rows, issued)
-    stratum, strata = (issued.stratum, issued.strata) if issued else _case_strata(rows, files.strata.spelt, data.name)
-    strata = read_population(population, strata, book, column["disease"]) if population else strata
-    usable, audit = _audit(rows, readers.spelt, issued)
-    if (conflicts := audit["Duplicate, conflicting"].sum()) > min(max(len(usable) / 10, 10), len(usable)):
-        raise InputError(
-            f"In {data.name}, {conflicts:,} ratings conflict with another of the same case by the same reader. "
-            "If a column tells readers or modalities apart, name it as `reader` or `modality`."
-        )
-    if usable.empty:
-        raise InputError(f"{data.name} holds no rating yet: no row has both a rating and a case.")
-    if not scale:
-        is_cancer = strata.diseased[stratum[usable["case"]]]
-        check_scale(usable["rating"].to_numpy(), is_cancer, np.ones(len(usable), dtype=int), data.name)
-    readings: dict[str, dict[str, tuple[Array, Array]]] = {}
-    for _, own in usable.groupby(["modality", "reader"]):
-        panel = readings.setdefault(modalities.spelt[own["modality"].iloc[0]], {})
-        panel[readers.spelt[own["reader"].iloc[0]]] = own["case"].to_numpy(), own["rating"].to_numpy()
-    ratings = Ratings(stratum, strata, readings, audit, notes)
-    ratings.check_strata()
-    return ratings
+    numbers, count, rating = chained("row"), chained("count"), chained("rating")
+    about: dict[str, Any] = {"count": np.ones(len(case.categories), dtype=int) if "case" in parts[0] else count}
+    if issued:
+        strata, about["stratum"] = issued.strata, issued.cases["stratum"].array
+    else:
+        label = joined("stratum")
+        is_cancer = _of_case(case, chained("disease"), "disease status", numbers, source)
+        label = pd.Categorical.from_codes(_of_case(case, label.codes, "stratum", numbers, source), dtype=label.dtype)
+        about["stratum"], strata = find_strata(label, is_cancer, source)
+    if "weight" in needed:
+        about["weight"] = _of_case(case, chained("weight"), "weight", numbers, source)
+    if "cluster" in needed:  # a case of the key that nobody rated is left with 0, and becomes a cluster of its own
+        cluster = _of_case(case, joined("cluster").codes.astype(int) + 1, "cluster", numbers, source)
+        about["cluster"] = pd.factorize(np.where(cluster, cluster, -np.arange(len(cluster))))[0]
+    if population is not None:
+        strata = with_population(strata, population, book, column["disease"])
+
+    reading = modality.codes.astype(np.int64) * len(reader.categories) + reader.codes
+    stratum = about["stratum"].take(case.codes, allow_fill=True)
+    disease = as_status(strata["diseased"].to_numpy()[stratum.codes], known=case.codes >= 0)
+    rows = {"reader": reader, "modality": modality, "case": case, "disease": disease, "stratum": stratum}
+    frame = pd.DataFrame(rows | {"rating": rating, "count": count, "use": _uses(reading, case.codes, rating)})
+    _check_usable(frame, reading, scale, source, numbers)
+    return Ratings(frame, pd.DataFrame(about, case.categories), strata, issued, tables, notes)

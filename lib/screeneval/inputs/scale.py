@@ -1,58 +1,145 @@
-"""Ratings as numbers on a scale of suspicion."""
+"""Ratings as numbers on a scale of suspicion, and the values that are plainly not on it."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.codes import Codebook
+from screeneval.inputs.header import column_key
+from screeneval.inputs.identity import are_serial
 from screeneval.inputs.table import Table
 from screeneval.inputs.text import fold
 
 _NO_VALUE = (-9999, -999, -99, -9, 99, 999, 9999)
+_NO_RATING = re.compile(
+    r"\b(not (rated|read|done|assess\w+)|un(rated|read\w*|known)|missing|inadequate|n/a|no rating)\b"
+)
 
 
-def read_rating(table: Table, column: str, scale: Sequence[str] | None, book: Codebook) -> Array:
-    """Ratings as numbers, higher for more suspicious and NaN where missing. `scale` lists labels from the lowest."""
-    missing = book.missing(column)
-    if not scale:
-        advice = "List labels in order as `scale`, or a value that means no rating as `missing` in `codes`."
-        return table.numbers(column, missing=missing, advice=advice)
-    ranks = {fold(label): float(rank) for rank, label in enumerate(scale)}
-    if len(ranks) < len(scale):
-        raise InputError("`scale` lists a label twice.")
-    ranks = dict.fromkeys(["", *missing], np.nan) | ranks
-    codes, cells = table.distinct(column)
-    found = [ranks.get(fold(table.shown(column, cell)), ranks.get(fold(cell))) for cell in cells]
-    if None in found:
-        at = found.index(None)
-        raise table.error(column, f"{cells[at]!r} is not in `scale` ({', '.join(scale)}).", np.argmax(codes == at))
-    return np.asarray(np.array(found)[codes])
+@dataclass(frozen=True)
+class Scale:
+    """A scale as the user declared it: `labels` from the lowest, or the `ends` of a range, or neither.
 
+    `prefix` starts the names of the parameters that messages advise.
+    """
 
-def check_scale(rating: Array, is_cancer: Array, count: Array, source: str) -> None:
-    """Stop where numbers that came without a `scale` are plainly not all on one."""
-    ordinary = rating[~np.isin(rating, _NO_VALUE)]
-    low, high = (ordinary.min(), ordinary.max()) if len(ordinary) else (-np.inf, np.inf)
-    for code in np.intersect1d(rating, _NO_VALUE):
-        if code < 0 <= low < np.inf or max(low - code, code - high) > 1.5 * (high - low) > 0:
+    labels: Sequence[str] | None = None
+    ends: Sequence[float] | None = None
+    prefix: str = ""
+
+    @property
+    def _if_missing(self) -> str:
+        return f"If it means no rating, list it as `missing` in `{self.prefix}codes`."
+
+    def read(self, table: Table, column: str, book: Codebook) -> Array:
+        """Ratings as numbers, higher for more suspicious and NaN where missing. Labels become places from 1."""
+        missing = book.missing(column)
+        if self.labels:
+            return self._places(table, column, self.labels, missing)
+        ratings = table.numbers(column, missing=missing, advice=f"List labels in order as `scale`. {self._if_missing}")
+        for value, label in table.value_labels.get(column_key(column), {}).items():
+            if _NO_RATING.search(fold(label)) and (rows := np.flatnonzero(ratings.astype(str) == f"{value}.0")).size:
+                raise table.error(column, f"{value} is labelled {label!r}. {self._if_missing}", rows[0])
+        if self.ends and (rows := np.flatnonzero((ratings < self.ends[0]) | (ratings > self.ends[1]))).size:
+            shown = table.quoted(column, f"{ratings[rows[0]]:.12g}", [f"{each:.12g}" for each in set(ratings[rows])])
+            problem = f"{shown} is outside `{self.prefix}range` ({len(rows):,} in all). Correct it. {self._if_missing}"
+            raise table.error(column, problem, rows[0])
+        return ratings
+
+    def _places(self, table: Table, column: str, labels: Sequence[str], missing: Sequence[str]) -> Array:
+        places = {fold(label): float(place) for place, label in enumerate(labels, 1)}
+        if len(places) < len(labels):
+            raise InputError("`scale` lists a label twice.")
+        codes, cells = table.distinct(column)
+        table.check_cells(column, codes, cells, missing)
+        found = [
+            places.get(fold(table.shown(column, cell)), places.get(fold(cell)))
+            or (np.nan if table.is_missing(column, cell, missing) else None)
+            for cell in cells
+        ]
+        if strays := [cell for cell, place in zip(cells, found, strict=True) if place is None]:
+            problem = f"{table.quoted(column, strays[0], strays)} is not in `scale` ({', '.join(labels)})."
+            raise table.error(column, f"{problem} {self._if_missing}", np.argmax(codes == found.index(None)))
+        return np.asarray(np.array(found)[codes])
+
+    def check(self, rating: Array, is_cancer: Array, count: Array, source: str, rows: Array) -> None:
+        """Stop where numbers that came without labels are plainly not all on one scale. `rows` are their rows."""
+        if self.labels:
+            return
+        values = np.unique(rating)
+        if not self.ends and are_serial(values):
+            raise InputError(f"In {source}, the ratings look like IDs. If they are ratings, give `{self.prefix}range`.")
+        if not self.ends and (strays := off_scale(values)).size:
+            rest, stray = np.setdiff1d(values, strays), rating == strays[-1]
             raise InputError(
-                f"{source} has ratings from {low:g} to {high:g}, "
-                f"and {count[rating == code].sum():,} of {code:g}. If that "
-                "means no rating, list it as `missing` in `codes`. If it is a rating, list all the values as `scale`."
+                f"{source} has ratings from {rest[0]:g} to {rest[-1]:g}, and {count[stray].sum():,} of {strays[-1]:g}, "
+                f"the first in row {rows[stray][0]}. If that is a slip, correct it. {self._if_missing} "
+                f"If it is a true rating, give the ends of the scale as `{self.prefix}range`."
             )
-    (cancers, cases), (next_cancers, next_cases) = (
-        (count[(rating == value) & is_cancer].sum(), count[rating == value].sum()) for value in (0, 1)
-    )
-    if cases and next_cases and np.isin(rating, range(7)).all() and high > 1:
-        pooled = (cancers + next_cancers) / (cases + next_cases)
-        markedly = cancers / cases - next_cancers / next_cases > 3 * np.sqrt(
-            pooled * (1 - pooled) * (1 / cases + 1 / next_cases)
-        )
-        rising = np.average(is_cancer, weights=count * (rating > 1)) > next_cancers / next_cases
-        if markedly and rising:
+        if (
+            values[0] == 0
+            and len(values) > 2
+            and np.isin(values, range(7)).all()
+            and _recalls(rating, is_cancer, count)
+        ):
             raise InputError(
-                f"In {source}, a rating of 0 has far more cancers than one of 1, as BI-RADS 0 (a recall) would. "
-                "List the ratings from least to most suspicious as `scale`, such as [1, 2, 3, 0, 4, 5]."
+                f"In {source}, a rating of 0 has far more disease than one of {values[1]:g}, as BI-RADS 0 (a recall) "
+                "would. List the ratings from least to most suspicious as `scale`, such as [1, 2, 3, 0, 4, 5]."
             )
+
+
+def _recalls(rating: Array, is_cancer: Array, count: Array) -> bool:
+    """Whether the risk is markedly higher at 0 than at the next rating, and rises again after that."""
+    following = rating[rating > 0].min()
+    parts = rating == 0, rating == following, rating > following
+    cases = np.array([count[part].sum() for part in parts], dtype=float)
+    risk = np.array([count[part & is_cancer].sum() for part in parts]) / cases
+    pooled = np.average(risk[:2], weights=cases[:2])
+    return bool(risk[0] - risk[1] > 3 * np.sqrt(pooled * (1 - pooled) * (1 / cases[:2]).sum()) and risk[2] > risk[1])
+
+
+def _past_the_top(rest: Array, next_value: float) -> bool:
+    """Whether distinct ratings fill a customary scale, and the next value lies well beyond it."""
+    whole, top = (rest % 1 == 0).all(), rest[-1]
+    if rest[0] < 0:
+        return False
+    if whole and 3 <= len(rest) == top - rest[0] + 1 and top <= 7:  # points, of which 9 is the usual code for none
+        return bool(next_value >= min(top + 3, 9))
+    end = next((end for end in (1, 10, 100) if top <= end), np.inf)
+    if len(rest) < 6 or next_value <= end or (end == 10 and not whole) or top < 0.6 * end:
+        return False
+    # A marker with a long tail thins out towards its highest value, as a bounded scale does not.
+    spacing = np.diff(rest[-11:]).mean()
+    filled, spans = np.quantile(rest, 0.8) > 0.55 * top, top == end and rest[0] <= end / 10
+    return bool(filled and next_value - top > (2 * spacing if spans else max(0.75 * top, 12 * spacing)))
+
+
+def off_scale(values: Array) -> Array:
+    """Those of some sorted, distinct ratings that are plainly not on the scale of the others.
+
+    >>> off_scale(np.array([1.0, 2, 3, 4, 5, 9])).tolist(), off_scale(np.array([-1.0, 0, 20, 45, 90])).tolist()
+    ([9.0], [-1.0])
+    >>> off_scale(np.array([0.4, 0.9, 1.3, 2.2, 3.1, 4.7, 8.5, 21.0, 64.2, 755.0])).tolist()  # a skewed marker
+    []
+    """
+    ordinary, codes = np.setdiff1d(values, _NO_VALUE), np.intersect1d(values, _NO_VALUE)
+    if len(ordinary) < 2:
+        return values[:0]
+    low, high, negative = ordinary[0], ordinary[-1], values[values < 0]
+    if (far := codes[np.maximum(low - codes, codes - high) > 1.5 * (high - low)]).size:
+        return np.asarray(far)
+    if 0 < len(negative) <= 2 and (negative % 1 == 0).all():
+        centred = (values % 1 == 0).all() and np.diff(values[: len(negative) + 1]).max() <= np.diff(values).min()
+        if not (centred and high <= -3 * negative[0]):  # as on a scale from -2 to 2
+            return negative
+    fractions = values[values % 1 != 0]  # what a spreadsheet makes of 45% among numbers from 0 to 100
+    if fractions.size and 0 < fractions[0] <= fractions[-1] < 1 and 10 < high <= 100 and (values > 10).sum() > 5:
+        return np.asarray(fractions)
+    for few in range(1, min(len(values) - 2, 4)):
+        if values[-1] != 10 and _past_the_top(values[:-few], values[-few]):
+            return values[-few:]
+    return values[:0]

@@ -1,62 +1,50 @@
-"""Strata, each a pair of disease status and name, and numbers that users attach to them."""
+"""Strata, each a pair of disease status and label, and numbers that users attach to them.
+
+A table of strata is indexed by names such as `cancer/dense`, non-cancers first. Its columns are `label`, `diseased`
+and, if the strata's real sizes are known, `population`.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
-from screeneval.inputs.codes import NEGATIVE, POSITIVE, Codebook
+from screeneval.inputs.codes import Codebook
 from screeneval.inputs.files import read_table
-from screeneval.inputs.table import Table
+from screeneval.inputs.kinds import Source
+from screeneval.inputs.table import Labels, Table
 from screeneval.inputs.text import fold, suggestion
 
 MAX_STRATA = 50
 CLASSES = ("non-cancer", "cancer")
 
 
-@dataclass(frozen=True)
-class Strata:
-    """The strata's own `labels` and classes, non-cancers first, with their `sizes` in the population if known."""
-
-    labels: tuple[str, ...]
-    diseased: Array
-    sizes: Array | None = None
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """Names that tell the classes apart, such as `cancer/dense`."""
-        pairs = zip(self.diseased.tolist(), self.labels, strict=True)
-        return tuple(f"{CLASSES[is_cancer]}/{label}" if label else CLASSES[is_cancer] for is_cancer, label in pairs)
+def _name(is_cancer: bool, label: str) -> str:
+    return f"{CLASSES[is_cancer]}/{label}" if label else CLASSES[is_cancer]
 
 
-def find_strata(label: Array, labels: Sequence[str], is_cancer: Array, source: str) -> tuple[Array, Strata]:
-    """Each row's stratum, and the strata, from each row's position in `labels` and its class."""
-    for kind, present in zip(CLASSES, (~is_cancer, is_cancer), strict=True):
+def find_strata(label: Labels, is_cancer: Array, source: str) -> tuple[Labels, pd.DataFrame]:
+    """Each row's stratum, and the table of strata."""
+    for kind, present in (("without", ~is_cancer), ("with", is_cancer)):
         if not present.any():
-            raise InputError(f"{source} has no usable {kind} cases, and an ROC curve needs both classes.")
-    pair = is_cancer * len(labels) + label
+            raise InputError(f"{source} has no usable cases {kind} the disease, and an ROC curve needs both classes.")
+    labels = label.categories.tolist()
+    pair = is_cancer * len(labels) + label.codes
     pairs = np.flatnonzero(np.bincount(pair))
-    return np.searchsorted(pairs, pair), Strata(
-        tuple(labels[each % len(labels)] for each in pairs.tolist()), pairs >= len(labels)
-    )
-
-
-def read_labels(
-    table: Table, column: str, limit: int = MAX_STRATA, missing: Sequence[str] = ()
-) -> tuple[Array, list[str]]:
-    """`Table.labels`, or one nameless label if the table has no such column."""
-    return table.labels(column, limit, missing) if column in table else (np.zeros(len(table), dtype=int), [""])
+    own, diseased = [labels[each % len(labels)] for each in pairs], pairs >= len(labels)
+    strata = pd.DataFrame({"label": own, "diseased": diseased}, pd.Index(list(map(_name, diseased.tolist(), own))))
+    return pd.Categorical.from_codes(np.searchsorted(pairs, pair), strata.index), strata
 
 
 def read_status(table: Table, column: str, book: Codebook) -> Array:
     """Whether each row is a cancer, where every row must say."""
     status = book.read(table, column)
-    if (unknown := np.flatnonzero((status != POSITIVE) & (status != NEGATIVE))).size:
+    is_cancer = np.asarray(status == "positive")
+    if (unknown := np.flatnonzero(~is_cancer & (status != "negative"))).size:
         raise table.error(column, f"every row needs a disease status, and {len(unknown):,} have none.", unknown[0])
-    return np.asarray(status == POSITIVE)
+    return is_cancer
 
 
 def _candidates(name: str, names: Sequence[str]) -> list[int]:
@@ -114,22 +102,21 @@ def cases_on_hand(available: int | Mapping[str, int] | None, names: Sequence[str
     return np.asarray(most)
 
 
-def read_population(path: Path, strata: Strata, book: Codebook, disease: str = "disease") -> Strata:
-    """The strata with their sizes, from a file of `stratum`, `population` and, where a name repeats, `disease`."""
-    table = read_table(path, ["stratum", "population"], [disease, "disease"])
-    codes, labels = table.labels("stratum", MAX_STRATA)
-    names = [labels[code] for code in codes]
+def with_population(strata: pd.DataFrame, source: Source, book: Codebook, disease: str = "disease") -> pd.DataFrame:
+    """The strata with their sizes, from a table of `stratum`, `population` and, where a name repeats, `disease`."""
+    table = read_table(source, ["stratum", "population"])
+    names = table.labels("stratum", MAX_STRATA).tolist()
     if column := next((column for column in (disease, "disease") if column in table), None):
-        names = list(Strata(tuple(names), read_status(table, column, book)).names)
+        names = list(map(_name, read_status(table, column, book).tolist(), names))
     counted = [(name, size) for name, size in zip(names, table.counts("population"), strict=True) if size]
-    return Strata(strata.labels, strata.diseased, for_every_stratum(counted, strata.names, table.name))
+    return strata.assign(population=for_every_stratum(counted, strata.index.tolist(), table.name))
 
 
-def stratum_ranks(order: Sequence[str] | None, strata: Strata) -> Array:
+def stratum_ranks(order: Sequence[str] | None, strata: pd.DataFrame) -> Array:
     """Each stratum's place in a list of labels, from the least suspicious. Without a list, all are equal."""
     if not order:
-        return np.zeros(len(strata.labels))
+        return np.zeros(len(strata))
     places = {fold(label): place for place, label in enumerate(order)}
-    if absent := [label for label in strata.labels if fold(label) not in places]:
+    if absent := [label for label in strata["label"] if fold(label) not in places]:
         raise InputError(f"`stratum_order` must list every stratum, and lacks {absent[0]!r}.")
-    return np.array([places[fold(label)] for label in strata.labels])
+    return np.array([places[fold(label)] for label in strata["label"]])

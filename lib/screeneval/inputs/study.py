@@ -1,78 +1,96 @@
 """The checked parameters of a running notebook, however it was started."""
 
-import linecache
-import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from screeneval.errors import InputError
 from screeneval.inputs.parameters import (
-    Parameter,
     convert_all,
     declarations,
     leading_comment,
-    provenance,
+    no_such_parameter,
     read_study_file,
+    spelt,
 )
+from screeneval.inputs.provenance import Provenance, provenance
+from screeneval.inputs.session import cells_run, parameters_cell
+from screeneval.inputs.settings import Settings
 from screeneval.locations import EXAMPLES
+from screeneval.outbox import exporting
 
 
-def _declared_so_far(history: Sequence[str]) -> dict[str, Parameter]:
-    """The parameters of the cells run so far that hold annotated assignments and nothing else."""
-    declared: dict[str, Parameter] = {}
-    for cell in history:
-        if re.search(r"^\w+ *:.+=", cell, flags=re.M):
-            with suppress(InputError):
-                declared |= declarations(cell)
-    if not declared:
-        raise InputError("Run the parameters cell first. Each of its lines must be `name: type = default`.")
-    return declared
+class _NoParameter(InputError, AttributeError):
+    pass
 
 
 class Study:
-    """A notebook's parameters as attributes, converted to their declared types. Pass it `globals()`."""
+    """The values in the parameters cell, converted to their declared types: `study.alpha`, or `**study` for all.
 
-    def __init__(self, namespace: Mapping[str, Any]) -> None:
-        # nbval keeps no history, but IPython always files a cell's source in linecache, with no time of modification.
-        cached = ["".join(entry[2]) for entry in list(linecache.cache.values()) if len(entry) == 4 and entry[1] is None]
-        history = list(filter(None, namespace["In"])) or cached
-        self._declared = _declared_so_far(history)
-        from_papermill = [cell for cell in history if cell.startswith("# Parameters\n")][-1:]
-        names = [*self._declared, *re.findall(r"^(\w+) = ", "".join(from_papermill), flags=re.M)]
-        self._values = convert_all(self._declared, {name: namespace.get(name) for name in names}, Path())
-        self.example_note = ""
+    Pass it `globals()`. With an `analysis`, such as `se.mcnemar`, the names and defaults are that function's, and
+    its example fills in for a study that the cell does not describe, as `study.note` then says.
+    """
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._values:
-            raise AttributeError(f"there is no parameter {name!r}")
+    def __init__(self, namespace: Mapping[str, Any], analysis: Any = None) -> None:
+        settings: type[Settings] | None = analysis and analysis.settings
+        self._known = settings.parameters() if settings else {}
+        self._sources = parameters_cell(cells_run(), self._known)
+        cell, injected = map(declarations, self._sources)
+        self._declared = self._known or cell
+        in_order = bool(injected) or exporting()  # run once from the top, so that nothing is left over
+        typed = {name: namespace.get(name, each.default) for name, each in (cell | injected).items()}
+        for name, each in cell.items():
+            if not in_order and repr(typed[name]) != repr(each.default):
+                raise InputError(
+                    f"`{name}` was set outside the parameters cell. Set it there, or rename your variable, "
+                    "and run that cell again."
+                )
+        defaults = {name: each.default for name, each in self._declared.items()}
+        self._values = convert_all(self._declared, defaults | typed, Path())
+        unseen = cell.keys() - injected.keys() if in_order else set()
+        self._inherited = [
+            f"{name} ({spelt(value)})"
+            for name, value in self._values.items()
+            if settings and name in unseen and value != defaults[name]
+        ]
+        self.note = self._borrow(settings, EXAMPLES / f"{analysis.__name__}.yaml") if settings else ""
+
+    def _borrow(self, settings: type[Settings], example: Path) -> str:
+        """Fill parameters from the example's study file, and say so. Borrowed numbers are named."""
+        given = [name for name, value in self._values.items() if value is not None]
+        borrowed = read_study_file(example, self._declared, settings.not_borrowed(given)) if example.exists() else {}
+        self._values |= borrowed
+        if not borrowed:
+            return ""
+        named = ", ".join(f"{name} ({spelt(value)})" for name, value in borrowed.items())
+        numbers = all(isinstance(value, float) for value in borrowed.values())
+        return f"{leading_comment(example).rstrip('.')}: {named}." if numbers else leading_comment(example)
+
+    def _check(self) -> None:
+        if parameters_cell(cells_run(), self._known) != self._sources:
+            raise InputError("The parameters have changed. Run the cells under them again, from the first.")
+
+    def keys(self) -> Iterable[str]:
+        return self._values.keys()
+
+    def __getitem__(self, name: str) -> Any:
+        self._check()
+        if name not in self._values:
+            raise _NoParameter(no_such_parameter(name, self._values))
         return self._values[name]
 
-    def given(self, names: str) -> list[str]:
-        """Those of some parameters that are set. Here and below, `names` have spaces between them."""
-        return [name for name in names.split() if self._values[name] is not None]
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self[name]
 
-    def load_example(self, name: str, but: Sequence[str] = ()) -> list[str]:
-        """Fill the parameters that are not set from an example study file, and name them."""
-        path = EXAMPLES / name
-        borrowed = read_study_file(path, self._declared, but=[*but, *self.given(" ".join(self._values))])
-        self._values |= borrowed
-        self.example_note = leading_comment(path) if borrowed else ""
-        return list(borrowed)
+    def __dir__(self) -> list[str]:
+        return [*self._values, "note", "provenance"]
 
-    def one_of(self, *ways: str) -> None:
-        """Stop if parameters of several ways in are set."""
-        used = [names[0] for way in ways if (names := self.given(way))]
-        if len(used) > 1:
-            raise InputError(f"`{used[0]}` and `{used[1]}` cannot be used together. Give one or the other.")
+    def __repr__(self) -> str:
+        return "\n".join(f"{name}: {spelt(value)}" for name, value in self._values.items() if value is not None)
 
-    def needs(self, names: str, when: str = "") -> None:
-        """Stop unless all of `names` are set; with `when`, only if one of those is."""
-        causes = self.given(when)
-        missing = [f"`{name}` ({self._declared[name].comment})" for name in names.split() if not self.given(name)]
-        if missing and (causes or not when):
-            raise InputError(f"{f'`{causes[0]}`' if causes else 'This report'} also needs {' and '.join(missing)}.")
-
-    def provenance(self, *also: Path) -> dict[str, Any]:
-        return provenance(self._declared, self._values, *also)
+    def provenance(self, *also: Path) -> Provenance:
+        """What to give `Report`: the values, and the hashes of their files and of `also`."""
+        return replace(provenance(self._declared, self._values, *also), inherited=self._inherited, check=self._check)

@@ -1,96 +1,142 @@
-"""A table's columns of text, read as labels, IDs, numbers or counts."""
+"""A table's columns, read as labels, IDs, numbers or counts."""
 
 import re
 from collections import Counter
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
+from screeneval.inputs.header import column_key, resolve
+from screeneval.inputs.identity import quotable
+from screeneval.inputs.kinds import Names
 from screeneval.inputs.text import fold, parse_number, tidy, without_zero_decimals
 
+if TYPE_CHECKING:
+    Labels = pd.Categorical[Any]
+else:
+    Labels = pd.Categorical
+
 MAX_COUNT = 10**10
-_LIKE_COUNT = ("n", "counts", "freq", "frequency", "number", "cases", "total")
+UNSAVED = "#UNSAVED!"  # what stands for a workbook's formula that has no saved value
+_ERROR = re.compile(r"#([A-ZÄÖÜ/0_]+[!?]|N/A|NV)")
 
 
-def column_key(name: str) -> str:
-    """The form in which column names are compared.
+def as_text(cell: Any) -> str:
+    """A cell as a CSV file would hold it.
 
-    >>> column_key(" Reader 1") == column_key("reader_1")
-    True
+    >>> [as_text(cell) for cell in (1.0, 0.5, None, float("nan"), " a")]
+    ['1', '0.5', '', '', 'a']
     """
-    return re.sub("[-_ ]+", "_", fold(name))
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(int(cell) if cell.is_integer() else cell)
+    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell).strip()
 
 
-def _words(cells: Array) -> Array:
-    """Fixed-width bytes as rows of 64-bit numbers, which hash and compare at machine speed."""
-    return cells.view(np.uint64).reshape(len(cells), -1).T
-
-
-def _factorise(cells: Array) -> tuple[Array, Array]:
-    """A number for each distinct cell, in order of appearance, and the first row that has it."""
-    first, *others = _words(cells)
-    codes, distinct = pd.factorize(first)
-    for word in filter(np.any, others):
-        parts, values = pd.factorize(word)
-        codes, distinct = pd.factorize(codes * len(values) + parts)
-    return codes, np.searchsorted(np.maximum.accumulate(codes), np.arange(len(distinct)))
-
-
-def decoded(ids: Array) -> Array:
-    return np.array([each.decode() for each in ids.tolist()], dtype=object)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of UTF-8 bytes, each a multiple of 8 wide, without the blank rows.
+    """A `frame` as it was saved, without its blank rows, and indexed by the row numbers that a spreadsheet shows.
 
-    `rows` are the row numbers that a spreadsheet shows.
+    `sheets` gives the rows that each sheet of a workbook supplied. Stata, SPSS and SAS files also have `value_labels`
+    and values `declared_missing`, both by column.
     """
 
     name: str
-    header: tuple[str, ...]
-    rows: Array = field(repr=False)
-    blank_rows: int
-    cells: dict[str, Array] = field(repr=False)
-    value_labels: dict[str, dict[str, str]] = field(repr=False)
+    frame: pd.DataFrame = field(repr=False)
+    blank_rows: int = 0
+    sheets: Mapping[str, int] = field(default_factory=dict)
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
+    declared_missing: Mapping[str, Collection[str]] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return self.frame.columns.tolist()
+
+    @cached_property
+    def header(self) -> list[str]:
+        """The columns' names as they are compared."""
+        return list(map(column_key, self.columns))
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.frame)
 
-    def __contains__(self, column: str) -> bool:
-        return column_key(column) in self.cells
+    def __contains__(self, column: str | None) -> bool:
+        return bool(column) and column_key(str(column)) in self.header
+
+    def __getitem__(self, column: str) -> pd.Series:
+        if self.header.count(column_key(column)) > 1:
+            raise InputError(f"{self.name} has more than one column called `{column}`.")
+        return self.frame.iloc[:, self.header.index(column_key(column))]
+
+    def resolve(self, names: Names) -> list[str]:
+        return resolve(names, self.header)
+
+    def place(self, at: int | np.integer) -> str:
+        """Where the row at a position is in the file."""
+        if len(self.sheets) < 2:
+            return f"row {self.frame.index[int(at)]}"
+        sheet = list(self.sheets)[np.searchsorted(np.cumsum(list(self.sheets.values())), at, side="right")]
+        return f"row {self.frame.index[int(at)]} of sheet {sheet!r}"
 
     def error(self, column: str, problem: str, at: int | np.integer | None = None) -> InputError:
-        row = "" if at is None else f", row {self.rows[at]}"
-        return InputError(f"{self.name}, column `{column}`{row}: {problem}")
+        return InputError(f"{self.name}, column `{column}`{'' if at is None else f', {self.place(at)}'}: {problem}")
+
+    @contextmanager
+    def _reading(self, column: str) -> Iterator[Any]:
+        try:
+            yield self[column].array
+        except (TypeError, NotImplementedError, OverflowError):  # lists, or dates out of range
+            raise self.error(column, "its cells are not single, readable values.") from None
 
     def distinct(self, column: str) -> tuple[Array, list[str]]:
-        """Each row's position among the column's distinct cells, and those cells."""
-        cells = self.cells[column_key(column)]
-        codes, examples = _factorise(cells)
-        return codes, [cell.decode() for cell in cells[examples].tolist()]
+        """Each row's position among the column's distinct cells, and those cells as text."""
+        with self._reading(column) as values:
+            codes, cells = values.factorize(use_na_sentinel=False)
+            return codes, [as_text(cell) for cell in cells.tolist()]
+
+    def check_cells(self, column: str, codes: Array, cells: Sequence[str], meant: Collection[str] = ()) -> None:
+        """Stop at a spreadsheet's error among distinct `cells`, unless the user has said what is `meant` by it."""
+        for at, cell in enumerate(cells):
+            if cell == UNSAVED:
+                problem = "this formula has no saved value. Open the workbook in a spreadsheet program and save it."
+            elif _ERROR.fullmatch(cell) and fold(cell) not in meant:
+                problem = f"{cell} is a spreadsheet's error, in {(codes == at).sum():,} rows. Mend those cells."
+            else:
+                continue
+            raise self.error(column, problem, np.argmax(codes == at))
+
+    def quoted(self, column: str, cell: str, among: Collection[str]) -> str:
+        """A cell for a message, unless it and the other faulty cells that it is `among` may identify someone."""
+        codes, cells = self.distinct(column)
+        rows = dict(zip(cells, np.bincount(codes).tolist(), strict=True))
+        safe = quotable(column, {each: rows.get(each, 1) for each in among}, len(self))
+        return repr(self.shown(column, cell)) if safe else "this value"
 
     def shown(self, column: str, cell: str) -> str:
-        """A cell as its owner sees it: by its Stata or SPSS label, without the apostrophe that disarms a formula."""
+        """A cell as its owner sees it: by its value label, without the apostrophe that disarms a formula."""
         return re.sub(r"^'(?=[-=+@])", "", tidy(self.value_labels.get(column_key(column), {}).get(cell, cell)))
 
-    def labels(self, column: str, limit: int, missing: Collection[str] = ()) -> tuple[Array, list[str]]:
-        """Each row's position among the column's labels, in natural order, and those labels, as most often spelt.
+    def is_missing(self, column: str, cell: str, missing: Collection[str]) -> bool:
+        """Whether a cell is blank, missing by the file's own declaration, or among the folded `missing` values."""
+        if not cell or cell in self.declared_missing.get(column_key(column), ()):
+            return True
+        return bool(missing) and (fold(cell) in missing or fold(self.shown(column, cell)) in missing)
 
-        Blank and `missing` cells have the label "".
-        """
+    def labels(self, column: str | None, limit: int, missing: Collection[str] = ()) -> Labels:
+        """The column's labels in natural order, each as most often spelt. Missing ones, and no column, give ""."""
+        if column is None or column not in self:
+            return pd.Categorical.from_codes(np.zeros(len(self), dtype=np.int8), pd.Index([""]))
         codes, cells = self.distinct(column)
         spellings: dict[str, Counter[str]] = {}
-        keys, absent = [], {fold(value) for value in missing}
+        keys = []
         for cell, rows in zip(cells, np.bincount(codes).tolist(), strict=True):
-            text = self.shown(column, cell)
-            text = "" if absent & {fold(text), fold(cell)} else without_zero_decimals(text)
+            text = "" if self.is_missing(column, cell, missing) else without_zero_decimals(self.shown(column, cell))
             keys.append(fold(text))
             spellings.setdefault(keys[-1], Counter())[text] += rows
             if len(spellings) > limit:
@@ -101,72 +147,115 @@ class Table:
             spellings, key=lambda key: (not key, re.sub(r"\d+", lambda digits: digits[0].zfill(12), key), key)
         )
         names = [max(sorted(spellings[key]), key=spellings[key].__getitem__) for key in order]
-        return np.array([order.index(key) for key in keys])[codes], names
+        return pd.Categorical.from_codes(np.array([order.index(key) for key in keys])[codes], pd.Index(names))
 
-    def ids(self, column: str) -> Array:
-        """Identifiers as bytes, so that 007 is not 7, without the spaces around them."""
-        cells = self.cells[column_key(column)]
-        octets = cells.view(np.uint8)
-        if (octets - np.uint8(1) < 32).any() or octets.max() > 127:  # a space, a control or a wide character
-            return np.array([cell.decode().strip().encode() for cell in cells.tolist()], dtype=cells.dtype)
-        return cells
+    def ids(self, column: str, missing: Collection[str] = ()) -> tuple[Array, pd.Index]:
+        """A number for each row that is the same where the ID is, and the IDs as text, so that 007 is not 7.
 
-    def unique_ids(self, column: str, advice: str) -> Array:
-        """`ids`, none of them repeated unless blank. The message names rows, never an ID."""
-        ids = self.ids(column)
-        words = _words(ids)
-        hashes = np.sort(reduce(lambda mixed, word: mixed * np.uint64(0x9E3779B97F4A7C15) + word, words))
-        if (hashes[1:] == hashes[:-1]).any():
-            codes, examples = _factorise(ids)
-            if (repeats := np.flatnonzero((examples[codes] != np.arange(len(ids))) & (words[0] != 0))).size:
-                first = self.rows[examples[codes[repeats[0]]]]
-                raise self.error(
-                    column,
-                    f"this ID repeats that of row {first} ({len(repeats):,} repeated in all). {advice}",
-                    repeats[0],
-                )
-        return ids
+        A missing ID is "".
+        """
+        if self[column].dtype == "str" and not missing and column_key(column) not in self.declared_missing:
+            codes, cells = np.arange(len(self)), self[column].fillna("").str.strip()
+        else:
+            codes, texts = self.distinct(column)
+            cells = pd.Series(["" if self.is_missing(column, text, missing) else text for text in texts])
+        merged, ids = cells.factorize()
+        return merged[codes], pd.Index(ids)
 
-    def clusters(self, column: str) -> Array:
-        """A number for each row that is the same where the ID is. Every row needs one."""
-        ids = self.ids(column)
-        if (blank := np.flatnonzero(_words(ids)[0] == 0)).size:
-            raise self.error(column, "every row needs a cluster, and this one is blank.", blank[0])
-        return _factorise(ids)[0]
+    def unique_ids(self, column: str, advice: str, missing: Collection[str] = ()) -> tuple[Array, pd.Index]:
+        """`ids`, none of them repeated unless missing. The message names rows, never an ID."""
+        codes, ids = self.ids(column, missing)
+        if (
+            len(ids) < len(codes)
+            and (repeats := np.flatnonzero(pd.Index(codes).duplicated() & (ids != "")[codes])).size
+        ):
+            first = self.place(np.argmax(codes == codes[repeats[0]]))
+            problem = f"this ID repeats that of {first} ({len(repeats):,} repeated in all). {advice}"
+            raise self.error(column, problem, repeats[0])
+        return codes, ids
 
     def numbers(self, column: str, whole: bool = False, missing: Collection[str] = (), advice: str = "") -> Array:
-        """Numbers, with NaN for blank and `missing` cells. One decimal comma that is beyond doubt settles the rest."""
-        codes, cells = self.distinct(column)
+        """Numbers, with NaN where missing. One decimal comma that is beyond doubt settles the rest."""
+        plain = not (whole or missing or column_key(column) in self.declared_missing)
+        if plain and (cells := self[column]).dtype.kind in "iuf":
+            values = cells.to_numpy(float, na_value=np.nan)
+            if not np.isinf(values).any():
+                return values
+        codes, texts = self.distinct(column)
         with suppress(ValueError):
-            values = np.array([cell or "nan" for cell in cells], dtype=object).astype(float)
-            if not (whole or missing) and np.isfinite(values).sum() == len(cells) - ("" in cells):
+            values = np.array([text or "nan" for text in texts], dtype=object).astype(float)
+            if plain and np.isfinite(values).sum() == len(texts) - texts.count(""):
                 return np.asarray(values[codes])
-        decimal_comma = any(re.fullmatch(r"\s*-?(0,\d+|\d+,(\d\d?|\d{4,}))\s*", cell) for cell in cells) and not whole
-        absent, values = {"", *map(fold, missing)}, np.full(len(cells), np.nan)
-        for at, cell in enumerate(cells):
+        self.check_cells(column, codes, texts, missing)
+        decimal_comma = any(re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,})) ?%?", text) for text in texts) and not whole
+        present = {at: text for at, text in enumerate(texts) if not self.is_missing(column, text, missing)}
+        bare = next((text for text in present.values() if not text.endswith("%") and text != "0"), None)
+        values, faults = np.full(len(texts), np.nan), {}
+        for at, text in present.items():
             try:
-                if fold(cell) in absent:
-                    continue
-                if decimal_comma and "." in cell:
+                if decimal_comma and "." in text:
                     raise ValueError("has a point, where other rows have a decimal comma")
-                values[at] = parse_number(cell.replace(",", ".") if decimal_comma else cell, whole)
+                values[at] = parse_number(text.replace(",", ".") if decimal_comma else text, whole)
+                if bare and text.endswith("%"):
+                    faults[at] = "has a per cent sign, where other rows have none. Write them all the same way."
             except ValueError as error:
-                raise self.error(column, f"{tidy(cell)!r} {error}. {advice}".strip(), np.argmax(codes == at)) from None
+                faults[at] = f"{error}. {advice}".strip()
+            if len(faults) > 30:
+                break
+        if faults:
+            at = min(faults, key=lambda at: texts[at].endswith("%"))
+            shown = self.quoted(column, texts[at], [texts[each] for each in faults])
+            raise self.error(column, f"{shown} {faults[at]}", np.argmax(codes == at))
         return np.asarray(values[codes])
 
     def counts(self, column: str) -> Array:
         """The people that each row stands for: the numbers in `column`, or 1 if there is no such column."""
         if column not in self:
-            lookalike = next((key for key in self.header if key in _LIKE_COUNT), None)
-            if lookalike and len(self) <= 1000 and len(set(zip(*self.cells.values(), strict=True))) == len(self):
-                raise self.error(
-                    lookalike, "this looks like a count per row. If it is, call it `count`; if not, rename it."
-                )
             return np.ones(len(self), dtype=int)
         counts = self.numbers(column, whole=True)
         if (bad := np.flatnonzero(~((counts >= 0) & (counts <= MAX_COUNT)))).size:
             raise self.error(column, f"a count must be a whole number from 0 to {MAX_COUNT:,}.", bad[0])
-        unlabelled = any(fold(cells[-1].decode()) in ("", "total") for cells in self.cells.values())
-        if len(self) > 2 and unlabelled and counts[-1] == counts[:-1].sum():
-            raise self.error(column, "this is the total of the rows above it. Delete the row.", -1)
         return counts.astype(int)
+
+    def beside(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """What was read from the table, then its other columns, with numbers as numbers. `rows` has its positions."""
+        taken = {"", *map(column_key, rows.columns)}
+        others = self.frame.iloc[rows.index, [at for at, key in enumerate(self.header) if key not in taken]]
+        parts = [rows, *(_typed(cells).set_axis(rows.index) for _, cells in others.items())]
+        return pd.concat(parts, axis=1).reset_index(drop=True)
+
+
+def _typed(cells: pd.Series) -> pd.Series:
+    """Text as numbers, if all of it is and none is an ID such as 007."""
+    if cells.dtype != "str" and not (cells.dtype == "category" and cells.cat.categories.dtype == "str"):
+        return cells
+    text = cells.astype("str").replace("", None)
+    with suppress(ValueError):
+        return text if text.str.match(r"0\d").any() else pd.to_numeric(text)
+    return text
+
+
+def without_blank_rows(name: str, frame: pd.DataFrame, **about: Any) -> Table:
+    blank = np.arange(len(frame))
+    for at in range(frame.shape[1]):
+        if blank.size:
+            cells = frame.iloc[blank, at]
+            blank = blank[
+                cells.isna().to_numpy() | (cells.isin([""]).to_numpy() if cells.dtype.kind in "OU" else False)
+            ]
+    if len(blank) == len(frame):
+        raise InputError(f"{name} has a header but no rows under it.")
+    return Table(name, frame.drop(frame.index[blank]) if blank.size else frame, len(blank), **about)
+
+
+def stacked(name: str, sheets: Mapping[str, Table]) -> Table:
+    """Several sheets as one table, with their columns matched by name."""
+    spellings: dict[str, str] = {}
+    frames: Sequence[pd.DataFrame] = [table.frame for table in sheets.values()]
+    if len(frames) > 1:
+        frames = [
+            pd.DataFrame({spellings.setdefault(column_key(each), each): table[each] for each in table.columns if each})
+            for table in sheets.values()
+        ]
+    blank_rows = sum(table.blank_rows for table in sheets.values())
+    return Table(name, pd.concat(frames), blank_rows, {sheet: len(table) for sheet, table in sheets.items()})

@@ -1,7 +1,9 @@
 """Text as people type it: files, names and numbers."""
 
+import gzip
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -28,9 +30,21 @@ def visible_entries(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.~]*"))
 
 
+def _unpacked(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as stream:
+            content = stream.read(MAX_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name} cannot be opened as a gzipped file ({type(error).__name__}).") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path.name} unpacks to more than the limit of {MAX_BYTES / 1e6:,.0f} MB.")
+    return content
+
+
 def read_text(path: Path) -> str:
-    """A file in UTF-8, in any Unicode encoding with a byte-order mark, or in Windows-1252."""
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    """A file, gzipped or not, in UTF-8, in any Unicode encoding with a byte-order mark, or in Windows-1252."""
+    content = _unpacked(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path.name} is not plain text: it holds NUL characters. Save it as UTF-8.")
     return text

@@ -7,8 +7,26 @@ import yaml
 
 from screeneval.errors import InputError
 
+MAX_DEPTH = 20
+MAX_VALUES = 20_000
+
 
 class _Loader(yaml.BaseLoader):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._depth, self._values, self._sizes = 0, 0, dict[int, int]()
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        """Count the values as they will be once every alias is spelt out, which a few lines can make billions."""
+        before = self._values
+        self._depth += 1
+        if self._depth > MAX_DEPTH or before > MAX_VALUES:
+            raise yaml.YAMLError(f"it may hold {MAX_VALUES:,} values, aliases included, nested {MAX_DEPTH} deep.")
+        node = super().compose_node(parent, index)
+        self._values = before + self._sizes.setdefault(id(node), self._values - before + 1)
+        self._depth -= 1
+        return node
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -40,4 +58,4 @@ def load_yaml(text: str, source: str) -> Any:
             "and put single quotes around text that holds punctuation or a backslash."
         ) from None
     except yaml.YAMLError as error:
-        raise InputError(f"{source} is not YAML: {error}") from None
+        raise InputError(f"{source} cannot be read as YAML: {error}") from None

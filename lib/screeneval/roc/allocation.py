@@ -11,6 +11,7 @@ from screeneval.roc.population import Population
 
 PAPER_CANCER_SHARE = 0.25
 MAX_CASES = 1_000_000
+PILOT_RESAMPLES = 200
 
 
 def apportion(total: int, weights: Array, least: Numbers = 0, most: Numbers = np.inf) -> Array:
@@ -78,7 +79,7 @@ def best_allocation(population: Population, size: int, least: Numbers = 10, most
     return apportion(size, population.weights * population.spread, least, most)
 
 
-def random_sampling_variance(population: Population, size: int, cancer_share: float = PAPER_CANCER_SHARE) -> float:
+def random_sampling_variance(population: Population, size: float, cancer_share: float = PAPER_CANCER_SHARE) -> float:
     """The AUC's variance when each class is sampled at random."""
     return population.pooled().variance(size * np.array([1 - cancer_share, cancer_share]))
 
@@ -105,12 +106,12 @@ def equivalent_size(population: Population, variance: float, least: Numbers = 10
 def surviving_efficiency(
     pilot: Population, rated: Array, size: int, least: Numbers, most: Numbers, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """What designs fitted to 200 resamples of a pilot promise, and what they deliver in the pilot's own population.
+    """What designs fitted to resamples of a pilot promise, and what they deliver in the pilot's own population.
 
     `rated` is the pilot's cases in each stratum. The gap is what fitting a design to noise costs.
     """
     promised, delivered = [], []
-    for _ in range(200):
+    for _ in range(PILOT_RESAMPLES):
         resampled = Population.from_counts(
             pilot.names, pilot.diseased, rng.multinomial(rated, pilot.probabilities), pilot.weights
         )

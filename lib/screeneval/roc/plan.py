@@ -30,8 +30,13 @@ class Plan:
     groups: int = 1
 
     @property
+    def floor(self) -> int:
+        """The fewest cases from a stratum that has as many."""
+        return max(self.minimum * self.best, 2 * self.groups)
+
+    @property
     def _least(self) -> Array:
-        return np.asarray(np.minimum(max(self.minimum * self.best, 2 * self.groups), self.available))
+        return np.asarray(np.minimum(self.floor, self.available))
 
     def standard_error(self, allocation: Array) -> float:
         """That of one reader's AUC."""

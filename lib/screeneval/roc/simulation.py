@@ -7,7 +7,6 @@ from math import nan, sqrt
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
@@ -113,29 +112,37 @@ def performance(cell: Cell, replicates: int, imputations: int = 10, seed: int = 
     return {**cell.labels, **accuracy(auc - truth), **covered, "predicted_rmse": cell.predicted_rmse()}
 
 
+def check_work(designs: int, replicates: int) -> None:
+    if designs * replicates > MAX_SAMPLES:
+        raise InputError(
+            f"{designs:,} designs with {replicates:,} `replicates` each are more than the limit of {MAX_SAMPLES:,} "
+            "case sets. Ask for fewer replicates, sizes or shares."
+        )
+
+
 def simulate(
     cells: Sequence[Cell],
     replicates: int,
     imputations: int = 10,
     seed: int = 1,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Callable[[int], object] = lambda done: None,
 ) -> pd.DataFrame:
-    """The `performance` of every cell, on all cores or on the joblib backend in force."""
-    if len(cells) * replicates > MAX_SAMPLES:
-        raise InputError(
-            f"{len(cells):,} designs with {replicates:,} `replicates` each are more than the limit of {MAX_SAMPLES:,} "
-            "case sets. Ask for fewer replicates, sizes or shares."
-        )
+    """The `performance` of every cell, on all cores or on the joblib backend in force.
+
+    `progress` is called with the number of cells finished since its last call.
+    """
+    from joblib import Parallel, cpu_count, delayed
+
+    check_work(len(cells), replicates)
     rows: list[dict[str, str | float]] = []
     with Parallel(n_jobs=-1, prefer="threads") as parallel:
         # Rounds, because joblib's Dask backend cannot hand results back one by one.
         step = max(8 * cpu_count(), len(cells) // 10)
         for start in range(0, len(cells), step):
-            progress(start, len(cells))
             rows += parallel(
                 delayed(performance)(cell, replicates, imputations, seed) for cell in cells[start : start + step]
             )
-    progress(len(cells), len(cells))
+            progress(len(rows) - start)
     return pd.DataFrame(rows)
 
 

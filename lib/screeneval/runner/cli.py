@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from screeneval.errors import InputError
+from screeneval.errors import InputError, explained
 from screeneval.runner import forks
 
 FORMATS = ("html", "pdf", "docx")
@@ -25,9 +25,11 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("list", help="list the reports")
     new = commands.add_parser("new", help="print a commented study file to edit")
+    copy = commands.add_parser("copy", help="start a notebook of your own from a report's")
     run = commands.add_parser("run", help="build a report")
-    for command in (new, run):
+    for command in (new, copy, run):
         command.add_argument("report", metavar="REPORT", help="a report's name, or the path of a notebook")
+    copy.add_argument("to", metavar="NEW.ipynb", type=Path)
     run.add_argument("studies", metavar="STUDY.yaml", nargs="*", type=Path, help="several are built in parallel")
     run.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter")
     run.add_argument("--out", metavar="DIR", type=Path, help="the folder to write to (default: under reports/)")
@@ -70,6 +72,11 @@ def _dispatch(arguments: argparse.Namespace) -> int:
             f"Removed {outputs.clean(arguments.folder)} files. Any that a run did not write, "
             "or that you edited, were kept."
         )
+    elif arguments.command == "copy":
+        print(
+            f"Wrote {notebooks.find(arguments.report).copy(arguments.to)}. Open it in JupyterLab, or run it by its "
+            "path."
+        )
     elif arguments.command == "new":
         print(notebooks.find(arguments.report).study_template())
     else:
@@ -85,8 +92,8 @@ def main() -> int:
     unfinished = "\nAny report that this run did not announce is from an earlier run." * (arguments.command == "run")
     try:
         return _dispatch(arguments)
-    except InputError as error:
-        print(f"{error}{unfinished}", file=sys.stderr)
+    except (InputError, OSError) as error:
+        print(f"{explained(error)}{unfinished}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print(f"\nInterrupted.{unfinished}", file=sys.stderr)

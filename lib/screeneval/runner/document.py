@@ -1,6 +1,5 @@
 """An executed notebook as one Markdown document, with its provenance at the end."""
 
-import json
 import platform
 import re
 from base64 import b64decode
@@ -46,14 +45,18 @@ def _shown_cells(cells: list[NotebookNode]) -> list[NotebookNode]:
     ]
 
 
+def figure_stem(name: str) -> str:
+    return "figures/" + re.sub(r"[^\w-]", "_", name)
+
+
 def _figure(output: NotebookNode, images: dict[str, bytes]) -> NotebookNode:
     """An image as a reference to a file, which is added to `images`. Any other output is left as it is."""
     mime = next((mime for mime in _IMAGES if mime in output.get("data", ())), None)
     if mime is None:
         return output
     about, data = carried(output), output.data[mime]
-    stem = re.sub(r"[^\w-]", "_", about.get("figure", f"figure_{len(images) + 1}"))
-    name = f"figures/{stem}.{_IMAGES[mime]}"
+    stem = figure_stem(about.get("figure", f"figure_{len(images) + 1}"))
+    name = f"{stem}.{_IMAGES[mime]}"
     images[name] = data.encode() if name.endswith(".svg") else b64decode(data)
     caption = f"<figcaption>{about['caption']}</figcaption>" if "caption" in about else ""
     html = (
@@ -72,21 +75,13 @@ def _table(header: tuple[str, str], rows: list[list[str]]) -> str:
     )
 
 
-def _spelt(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_spelt(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_spelt, value))}]"
-    return json.dumps(value) if isinstance(value, bool) else str(value)
-
-
 @cache
 def _versions() -> str:
     return ", ".join([f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in _PACKAGES)])
 
 
 def _provenance(origin: dict[str, Any]) -> str:
-    parameters = [[name, _spelt(value)] for name, value in origin["parameters"]]
+    parameters = origin["parameters"]
     seeded = "" if "seed" in dict(parameters) else "This report has no seed. "
     return (
         f'<div class="provenance"><h2>Provenance</h2>{_table(("Parameter", "Value"), parameters)}'

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import re
 import sys
 from pathlib import Path
@@ -79,6 +80,10 @@ def execute(notebook: Notebook, values: dict[str, Any], scratch: Path) -> Notebo
     except papermill.PapermillExecutionError as error:
         if error.traceback == InputError(error.evalue)._render_traceback_():
             raise InputError(error.evalue) from None
+        if error.ename == "MemoryError":
+            raise InputError("There is not enough memory for this input.") from None
+        if error.ename == "OSError" and (number := re.match(r"\[Errno (28|122)]", error.evalue)):
+            raise OSError(int(number[1]), os.strerror(int(number[1]))) from None
         traceback = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error.traceback))
         raise CellError(f"Code cell {error.exec_count} of {notebook.path.name} failed.\n{traceback}") from None
     except RuntimeError as error:

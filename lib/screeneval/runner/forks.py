@@ -9,6 +9,8 @@ import tempfile
 import threading
 from contextlib import suppress
 
+from screeneval.locations import OUTBOX
+
 _CONTEXT = multiprocessing.get_context("forkserver")
 _ENVIRONMENT = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
@@ -44,7 +46,7 @@ def _serve(connection_file: str, folder: str) -> None:
     os.setsid()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     os.chdir(folder)
-    os.environ["IPYTHONDIR"] = os.path.dirname(connection_file)
+    os.environ["IPYTHONDIR"] = os.environ[OUTBOX] = os.path.dirname(connection_file)
     sys.argv = ["ipykernel"]
     IPKernelApp.launch_instance(
         ["-f", connection_file, "--HistoryManager.enabled=False", "--log-level=ERROR"], parent_handle=1

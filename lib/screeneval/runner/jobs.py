@@ -11,9 +11,10 @@ from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 
-from screeneval.errors import InputError
+from screeneval.errors import InputError, explained
 from screeneval.inputs.parameters import convert_all, read_study_file
 from screeneval.locations import NOTEBOOKS
+from screeneval.outbox import delivered
 from screeneval.runner import forks, notebooks, outputs
 from screeneval.runner.execute import CellError, execute
 
@@ -38,13 +39,14 @@ class Job:
         outputs.check_free(self.folder, [f"report.{suffix}" for suffix in self.formats])
         with tempfile.TemporaryDirectory() as scratch:
             executed = execute(self.notebook, given, Path(scratch))
-            from screeneval.runner.export import export
+            from screeneval.runner.export import export, notices
 
             values = {name: (defaults | given)[name] for name in declared}
             files = export(self.notebook, executed, values, self.formats, Path(scratch, "report"))
-        if forks.stopping.is_set():
-            raise CellError("Interrupted.")
-        return outputs.replace_report(self.folder, files)
+            if forks.stopping.is_set():
+                raise CellError("Interrupted.")
+            with delivered(Path(scratch)):
+                return [*notices(executed), *outputs.replace_report(self.folder, files)]
 
     def attempt(self) -> int:
         """Build the report, say how it went, and give the exit status."""
@@ -58,7 +60,9 @@ class Job:
                     if (self.folder / outputs.MANIFEST).exists()
                     else "Any report you see"
                 )
-                sys.stderr.write(f"{named}{error}\nNo report was written. {earlier} is from an earlier run.\n")
+                sys.stderr.write(
+                    f"{named}{explained(error)}\nNo report was written. {earlier} is from an earlier run.\n"
+                )
             return 1 if isinstance(error, CellError) else 2
         notes.append(f"Wrote {self.folder / 'report'}.{', .'.join(self.formats)}\n")
         sys.stdout.write("\n".join(notes))

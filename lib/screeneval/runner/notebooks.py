@@ -48,6 +48,16 @@ class Notebook:
             raise InputError(f"{self.path.name} has {len(tagged)} cells tagged `parameters`. Merge them into one.")
         return declarations("".join(tagged))
 
+    def copy(self, path: Path) -> Path:
+        """Save the notebook under a new name, without the outputs, which are another study's."""
+        path = path if path.suffix == ".ipynb" else Path(f"{path}.ipynb")
+        if path.exists():
+            raise InputError(f"{path} exists, and was left as it is. Choose another name.")
+        cells = [cell | {"outputs": [], "execution_count": None} if "outputs" in cell else cell for cell in self._cells]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(json.loads(self.text) | {"cells": cells}, indent=1) + "\n", encoding="utf-8")
+        return path
+
     def study_template(self) -> str:
         """A study file with every parameter, its comment and its default. Those without one are commented out."""
         lines = [f"# A study file for `screeneval run {self.name}`. Paths are relative to this file."]

@@ -13,6 +13,7 @@ gc.disable()
 for module in (
     "ipykernel.kernelapp",
     "matplotlib.backends.backend_svg",
+    "screeneval.api",
     "screeneval.display.figures",
     "screeneval.display.report",
     "screeneval.inputs.study",

@@ -1,19 +1,24 @@
 """Refresh what git tracks from the default reports. `make publish` runs it, at the top of a checkout."""
 
 import shutil
+import subprocess
+import sys
 from collections.abc import Iterable
+from copy import deepcopy
 from html import escape
 from pathlib import Path
 
 import nbformat
-from nbconvert.preprocessors import CoalesceStreamsPreprocessor
+from nbconvert.preprocessors import ExecutePreprocessor
 
+import screeneval
 from screeneval.runner.document import TEMPLATES
 from screeneval.runner.notebooks import Notebook, installed
 
 _PARAMETERS = """# Parameters
 
-`make publish` generates this page from each notebook's `parameters` cell. A parameter without a default is optional.
+`make publish` generates this page from the library's declarations. A parameter without a default is optional.
+In [Python](library.md), a `Path` that is read may be a DataFrame.
 [Using your own data](own-data.md) says how to give values, and [Limits](limits.md) gives their ranges.
 """
 
@@ -43,23 +48,35 @@ def index_page(notebooks: Iterable[Notebook]) -> str:
     )
 
 
-def store_outputs(notebook: Notebook, executed: Path) -> None:
-    """Save a default run's outputs in the notebook itself, for nbval to compare with."""
-    source, ran = (nbformat.read(path, as_version=4) for path in (notebook.path, executed))
-    ran, _ = CoalesceStreamsPreprocessor().preprocess(ran, {})
-    for cell, done in zip(source.cells, ran.cells, strict=True):
-        if cell.cell_type == "code":
-            cell.outputs, cell.execution_count = done.outputs, done.execution_count
-    nbformat.write(source, notebook.path)
+def parameters_cell(notebook: Notebook) -> str:
+    """The parameters of the library's function of the same name, as a cell. Any other notebook has none."""
+    if notebook.name not in screeneval.__all__:
+        return ""
+    hint = f"# For a study of your own, work in a copy: screeneval copy {notebook.name} my_study.ipynb"
+    return "\n".join([hint, *map(str, getattr(screeneval, notebook.name).settings.parameters().values())])
+
+
+def refresh(notebook: Notebook) -> None:
+    """Run the notebook as JupyterLab would, and save what a first look and nbval need: no progress, and no timings."""
+    source = nbformat.read(notebook.path, as_version=4)
+    for cell in source.cells:
+        if "parameters" in cell.metadata.get("tags", ()):
+            cell.source = parameters_cell(notebook) or cell.source
+    metadata = deepcopy(source.metadata)
+    ExecutePreprocessor(record_timing=False).preprocess(source, {"metadata": {"path": notebook.path.parent}})
+    for cell in (cell for cell in source.cells if cell.cell_type == "code"):
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    nbformat.write(nbformat.NotebookNode(source, metadata=metadata), notebook.path)
 
 
 def main() -> None:
-    notebooks, published = installed(), Path("reports", "published")
-    for notebook in notebooks:
+    published = Path("reports", "published")
+    for notebook in installed():
+        refresh(notebook)
+        subprocess.run([sys.executable, "-m", "screeneval", "run", notebook.name], check=True)
         shutil.copyfile(Path("reports", notebook.name, "report.html"), published / f"{notebook.name}.html")
-        store_outputs(notebook, Path("reports", notebook.name, "report.ipynb"))
-    (published / "index.html").write_text(index_page(notebooks), encoding="utf-8")
-    Path("docs", "parameters.md").write_text(parameters_page(notebooks), encoding="utf-8")
+    (published / "index.html").write_text(index_page(installed()), encoding="utf-8")
+    Path("docs", "parameters.md").write_text(parameters_page(installed()), encoding="utf-8")
 
 
 if __name__ == "__main__":

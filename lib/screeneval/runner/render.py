@@ -1,7 +1,9 @@
 """Markdown to HTML and Word with pandoc, and to PDF with pandoc and typst."""
 
+import errno
 import os
 import re
+import signal
 import subprocess
 import sys
 import zlib
@@ -28,6 +30,14 @@ _OPTIONS = {
 }
 
 
+_BAD_CONTENT = (3, 61, 98, 99)  # pandoc's statuses for a warning, and for an image that it cannot get
+_FULL = re.compile("No space left|quota exceeded")
+
+
+def _failure(what: str, cause: str) -> Exception:
+    return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) if _FULL.search(cause) else CellError(f"{what}: {cause}")
+
+
 def _pandoc() -> Path:
     """The pandoc that pip's pypandoc-binary bundles, or that of the conda environment."""
     package = find_spec("pypandoc")
@@ -42,9 +52,10 @@ def rasterise(svg: Path) -> bytes:
     """Write a figure as a 300 dpi PNG beside its SVG."""
     page, png = svg.with_suffix(".typ"), svg.with_suffix(".png")
     page.write_text(f'#set page(width: auto, height: auto, margin: 0pt)\n#image("{svg.name}")', encoding="utf-8")
-    typst.compile(page, png, font_paths=_FONTS, format="png", ppi=300)
+    content = typst.compile(page, font_paths=_FONTS, format="png", ppi=300)
+    assert isinstance(content, bytes)
     # typst leaves out the chunk that states the resolution, and an image library would compress the picture again.
-    content, chunk = png.read_bytes(), b"pHYs" + round(300 / 0.0254).to_bytes(4) * 2 + b"\1"
+    chunk = b"pHYs" + round(300 / 0.0254).to_bytes(4) * 2 + b"\1"
     content = content[:33] + (9).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + content[33:]
     png.write_bytes(content)
     return content
@@ -80,9 +91,13 @@ def render(work: Path, suffix: str, notebook: Notebook) -> bytes:
         *_OPTIONS[suffix],
     ]
     finished = subprocess.run(command, cwd=work, capture_output=True, env=os.environ | {"SOURCE_DATE_EPOCH": "0"})
-    if finished.returncode:
+    complaint = finished.stderr.decode(errors="replace").strip()[:1000]
+    if finished.returncode in _BAD_CONTENT and not _FULL.search(complaint):
         raise InputError(
             f"{notebook.path.name} has a formula or an image that cannot be exported. In formulas, write \\mathrm "
-            f"and \\frac for \\rm and \\over.\n{finished.stderr.decode().strip()}"
+            f"and \\frac for \\rm and \\over.\n{complaint}"
         )
+    if finished.returncode:
+        cause = signal.strsignal(-finished.returncode) if finished.returncode < 0 else complaint
+        raise _failure(f"pandoc could not write report.{suffix}", str(cause))
     return _typeset(target) if suffix == "pdf" else target.read_bytes()

@@ -1,0 +1,28 @@
+"""Settings and data in, results out: every choice of method, and every verdict.
+
+An analysis checks its input when it is made, and computes each thing when it is first asked for.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import pandas as pd
+
+from screeneval.inputs.settings import Settings
+from screeneval.inputs.table import Table
+
+Results = dict[str, Callable[[], Any]]
+"""How to compute each key of results.json."""
+
+
+class Analysis(Protocol):
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def sources(self) -> Sequence[Table]:
+        """The tables that `data` gave."""
+
+    def data(self) -> pd.DataFrame: ...
+
+    def results(self) -> Results: ...

@@ -1,0 +1,158 @@
+"""The sentences, tables and figures of a case set."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from screeneval.analysis.case_set import THIN, CaseSet
+from screeneval.analysis.pilot import THIN as THIN_PILOT
+from screeneval.analysis.pilot import thin_strata
+from screeneval.display.tables import Table
+from screeneval.display.terms import CASES, Noun, Terms
+from screeneval.display.view import Picture, View, draw, figure, frame, paragraph, table
+from screeneval.display.words import capital, counted, listed, percent, sentences, when
+
+
+class CaseSetView(View):
+    def __init__(self, plan: CaseSet) -> None:
+        super().__init__(plan)
+        self.plan, self.settings, self.terms = plan, plan.settings, Terms.of(plan.settings, CASES)
+        self.examinations = self.terms.units if self.settings.unit else Noun("examination", "examinations")
+
+    def _basis(self) -> str:
+        plan = self.plan
+        if plan.pilot:
+            return f"the {plan.pilot.rated.sum():,} ratings of the pilot, which give an AUC of {plan.expected.auc:.3f}"
+        return "an assumed binormal curve with an AUC of {:g} and a slope of {:g}".format(*plan.curve) + when(
+            len(plan.strata) > 2,
+            f", and a latent correlation of {self.settings.correlation or 0:g} between stratum and rating",
+        )
+
+    def _how(self) -> str:
+        rule, least = self.plan.rule, self.plan.binding_minimum
+        if isinstance(rule, dict):
+            return "as given"
+        how = "by Neyman allocation" if rule == "best" else "in proportion within each class"
+        return how + when(least, f" with a minimum of {least} a stratum")
+
+    def _classes(self) -> list[str]:
+        return [self.terms.diseased(self.plan.diseased), self.terms.healthy(self.plan.size - self.plan.diseased)]
+
+    def verdict(self) -> list[str]:
+        plan, se, folder = self.plan, self.plan.standard_error, self.settings.issue_to
+        return [
+            f"Draw {self.terms.units(plan.size)}: {listed(self._classes())}.",
+            f"The expected standard error of one reader's AUC is {se:.4f}, so a 95% interval of about "
+            f"±{1.96 * se:.3f}. This rests on {self._basis()}. {counted(len(plan.readers), 'reader')} will make "
+            f"{len(plan.readings):,} readings in all.",
+            f"The worklists, the pull list and the key were issued to {folder.name}. Keep the key from the readers."
+            if folder
+            else "This is only a plan. Set issue_to to write the worklists and the key.",
+        ]
+
+    def cautions(self) -> Iterator[str]:
+        plan, units, named = self.plan, self.terms.units, partial(map, self.terms.stratum)
+        if thin := thin_strata(plan.pilot):
+            yield (
+                f"The pilot has fewer than {THIN_PILOT} ratings in {listed(named(thin))}, "
+                "so the standard error may be too small."
+            )
+        if plan.pilot and plan.pilot.unrated:
+            yield f"{plan.pilot.unrated:,} of the pilot's {units} have no rating and were left out."
+        if plan.exhausted:
+            yield f"The registry has no more {units} in {listed(named(plan.exhausted))}, so all of them are drawn."
+        if plan.thin:
+            yield (
+                f"A reader will rate fewer than {THIN} {units} in {listed(named(plan.thin))}. "
+                "With fewer than 2 ratings there, the analysis stops."
+            )
+
+    @frame()
+    def strata(self) -> pd.DataFrame:
+        plan = self.plan
+        return plan.strata.assign(share=plan.expected.weights, spread=plan.expected.spread, drawn=plan.allocation)
+
+    @frame()
+    def worklists(self) -> pd.DataFrame:
+        return self.plan.readings.copy()
+
+    @figure()
+    def flow(self) -> Picture:
+        plan, eligible = self.plan, len(self.plan.eligible)
+        steps = [
+            f"{eligible + sum(plan.exclusions.values()):,} rows in the export",
+            f"{eligible:,} eligible {self.examinations}",
+            f"{plan.size:,} drawn",
+        ]
+        exits = [
+            "\n".join(f"{reason}: {rows:,}" for reason, rows in plan.exclusions.items()),
+            f"Not drawn: {eligible - plan.size:,}",
+        ]
+        caption = (
+            f"A person's {self.examinations.one} is chosen at random, but is one with {self.terms.condition} if there "
+            "is any."
+            if "person" in plan.rows
+            else "No column named the person, so one may be drawn twice."
+        )
+        return Picture(
+            draw.flow(steps, exits, self._classes()),
+            f"Every row of the export. {caption}",
+            f"Flow diagram: {listed(steps)}.",
+        )
+
+    @table()
+    def exclusions(self) -> Table:
+        rows = [*self.plan.exclusions.items(), ("Eligible", len(self.plan.eligible))]
+        return Table(rows, "The export's rows.", columns=["Outcome", "Rows"])
+
+    @table()
+    def recoding(self) -> Table:
+        return Table(self.plan.registry.recoding, "How each disease status was read, ignoring case and spaces.")
+
+    @table()
+    def allocation(self) -> Table:
+        plan, units = self.plan, self.terms.units
+        sizes, drawn, parts = plan.plan.available, plan.allocation, plan.expected.contributions(plan.allocation)
+        return Table(
+            zip(self.terms.strata(plan.strata.index), sizes, drawn, sizes / drawn, parts / parts.sum(), strict=True),
+            f"{capital(units.many)} drawn {self._how()}. The weight is the number of eligible {self.examinations} "
+            f"that each {units.one} stands for.",
+            {"Weight": 2, "Share of variance": partial(percent, decimals=1)},
+            ["Stratum", "Population", "Sample", "Weight", "Share of variance"],
+        )
+
+    @paragraph()
+    def comparison(self) -> str:
+        return sentences(
+            f"For comparison, a random sample of this size with a quarter {self.terms.diseased} would have a standard",
+            f"error of {self.plan.random_standard_error:.4f}.",
+            self.plan.too_few_for_random and f"The registry has too few {self.terms.diseased} for that.",
+            "Both figures leave out the variation between readers.",
+        )
+
+    @table()
+    def workload(self) -> Table:
+        work = self.plan.readings.groupby("reader", sort=False).agg(
+            {"case": "nunique", "session": "max", "order": "size"}
+        )
+        heads = ["Reader", capital(self.terms.units.many), "Sessions", "Readings"]
+        return Table(work.reset_index().set_axis(heads, axis=1), "What each reader is asked to do.")
+
+    @paragraph()
+    def protocol(self) -> str:
+        plan, groups = self.plan, self.settings.groups
+        return sentences(
+            f"From {len(plan.eligible):,} eligible "
+            f"{self.examinations}{when('person' in plan.rows, ', one per person')},",
+            f"we will draw {plan.size:,} ({plan.diseased:,} with {self.terms.condition}) at random within",
+            f"{len(plan.strata)} strata, {self._how()}.",
+            f"They will be rated under blinded identifiers by {counted(len(plan.readers), 'reader')}",
+            len(plan.modalities) > 1 and f"in each of {len(plan.modalities)} modalities ({listed(plan.modalities)})",
+            f"in a split-plot design of {groups} groups,"
+            if groups > 1
+            else when(len(plan.readers) > 1, "in a fully crossed design,"),
+            "in random order. Each stratum will be weighted to its share of the eligible population.",
+            f"On the basis of {self._basis()}, the expected standard error of one reader's AUC is "
+            f"{plan.standard_error:.4f}.",
+        )

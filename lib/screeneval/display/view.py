@@ -1,0 +1,90 @@
+"""How an analysis reads: its verdict, and the tables, figures and paragraphs that apply to it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pandas as pd
+
+from screeneval.analysis import Analysis
+from screeneval.display.words import listed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from screeneval.display import figures as draw
+else:
+
+    class _Draw:
+        """`screeneval.display.figures`, once a figure is asked for: no number should wait for matplotlib."""
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(import_module("screeneval.display.figures"), name)
+
+    draw = _Draw()
+
+__all__ = ["Picture", "View", "draw", "figure", "frame", "paragraph", "table"]
+_Method = TypeVar("_Method")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`alt` describes the figure to those who cannot see it."""
+
+    figure: "Figure"
+    caption: str
+    alt: str
+
+
+def _exhibit(kind: str) -> Callable[..., Callable[[_Method], _Method]]:
+    def provided(applies: Callable[[Any], object] = lambda analysis: True) -> Callable[[_Method], _Method]:
+        def mark(method: Any) -> Any:
+            method.kind, method.applies = kind, applies
+            return method
+
+        return mark
+
+    return provided
+
+
+# Each marks a method of a view as giving what it is named after, provided that a condition on the analysis holds.
+# A frame is a DataFrame that is an attribute of the result, and no part of a report.
+table, figure, paragraph, frame = map(_exhibit, ("table", "figure", "paragraph", "frame"))
+
+
+class View:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+
+    def verdict(self) -> Sequence[object]:
+        """The headline, and the paragraphs that support it. Here and below, what is false is left out."""
+        raise NotImplementedError
+
+    def cautions(self) -> Iterable[object]:
+        return ()
+
+    def note(self) -> str:
+        """Where the data came from, if the parameters do not say it all."""
+        sheets = dict.fromkeys(repr(name) for table in self.analysis.sources for name in table.sheets)
+        if not sheets:
+            return ""
+        book = self.analysis.sources[0].name if len(self.analysis.sources) == 1 else "each workbook"
+        return f"Read from the sheet{'s' * (len(sheets) > 1)} {listed(sheets)} of {book}."
+
+    def files(self) -> Sequence[Path]:
+        """Those that were read without being named by a parameter."""
+        return ()
+
+    def exhibits(self) -> dict[str, str]:
+        """The kind of each, by name."""
+        methods = {name: each for owner in reversed(type(self).__mro__) for name, each in vars(owner).items()}
+        return {name: each.kind for name, each in methods.items() if hasattr(each, "kind")}
+
+    def has(self, exhibit: str) -> bool:
+        return bool(getattr(self, exhibit).applies(self.analysis))
+
+    @frame()
+    def data(self) -> pd.DataFrame:
+        return self.analysis.data()

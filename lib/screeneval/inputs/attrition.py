@@ -1,0 +1,69 @@
+"""The ratings that a study should have and does not, as opposed to those that its design leaves out."""
+
+import numpy as np
+import pandas as pd
+
+from screeneval.estimates import Array
+from screeneval.inputs.ratings import USES, Ratings
+
+
+def _by_design(rated: Array, blank: Array, reading: Array, case: Array, readers: int) -> Array:
+    """Missing ratings by reading, where no key says who was given what.
+
+    A reading's peers are those of the same reader or modality that hold three quarters of its cases. It is missing
+    what half of either kind rated. Its blanks are missing too if they are few, or if nobody rated the case.
+    A reader who saw each case in one modality only, as in a crossover, misses none that they rated in another.
+    """
+    from scipy.sparse import csr_array
+
+    own, row = np.unique(reading, return_inverse=True)
+    has, lacks = (
+        csr_array((np.ones(rows.sum(), dtype=bool), (row[rows], case[rows])), (len(own), case.max() + 1)).astype(int)
+        for rows in (rated, blank)
+    )
+    shared = (has @ has.T).toarray()
+    sizes, others = shared.diagonal(), ~np.eye(len(own), dtype=bool)
+    same_reader, same_modality = (np.equal.outer(each, each) & others for each in (own % readers, own // readers))
+    peers = np.array([same_reader, same_modality]) & (4 * shared >= 3 * sizes[:, None])
+    unrated, missing = has.sum(axis=0) == 0, np.zeros(own[-1] + 1, dtype=int)
+    for at in range(len(own)):
+        *votes, elsewhere, mine = np.array([*peers[:, at], same_reader[at], ~others[at]]) @ has
+        expected = (2 * np.array(votes) >= np.maximum(peers[:, at].sum(axis=1, keepdims=True), 1)).any(axis=0)
+        blanks = lacks[[at]].toarray()[0] > 0
+        due = expected | (blanks & (unrated | (3 * blanks.sum() < sizes[at])))
+        crossover = sizes[at] and not shared[at, same_reader[at]].any()
+        missing[own[at]] = (due & (mine == 0) & ~(crossover & (elsewhere > 0))).sum()
+    return missing
+
+
+def _missing(ratings: Ratings) -> Array:
+    """The ratings that each reader was to give, and did not."""
+    rows, key = ratings.rows[ratings.rows["use"] != "unknown case"], ratings.key
+    reader, modality, case = (rows[name].cat.codes.to_numpy(int) for name in ("reader", "modality", "case"))
+    readers, cases, blank = len(rows["reader"].cat.categories), len(ratings.cases), (rows["use"] == "blank").to_numpy()
+    reading = modality * readers + reader
+    if key and key.assigned and key.modalities:
+        slots = reading * cases + case
+        given = [
+            (at * readers + who) * cases + own
+            for who, own in enumerate(key.assigned.values())
+            for at in range(len(key.modalities))
+        ]
+        return np.bincount(
+            np.setdiff1d(np.concatenate([*given, slots]), slots[~blank]) // cases % readers, minlength=readers
+        )
+    if reading.min() == reading.max() and rows["count"].max() != 1:
+        return np.bincount(reader[blank], rows["count"][blank], readers).astype(int)
+    if (rows["use"] == "used").sum() == len(np.unique(reading)) * cases:
+        return np.zeros(readers, dtype=int)
+    missing = _by_design(~blank, blank, reading, case, readers)
+    return np.bincount(np.arange(len(missing)) % readers, missing, readers).astype(int)
+
+
+def audit(ratings: Ratings) -> pd.DataFrame:
+    """An account of every rating, by reader: how many had each of the `USES`, with `missing` in place of `blank`."""
+    rows = ratings.rows
+    readers = rows["reader"].cat.categories
+    cell = rows["reader"].cat.codes.to_numpy(int) * len(USES) + rows["use"].cat.codes.to_numpy()
+    tally = np.bincount(cell, rows["count"], len(readers) * len(USES)).astype(int).reshape(len(readers), -1)
+    return pd.DataFrame(tally, readers, USES).assign(blank=_missing(ratings)).rename(columns={"blank": "missing"})

@@ -1,0 +1,207 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import screeneval as se
+from support import EXAMPLES, REFERENCE, outside, stopped, wording
+
+
+def ratings(readers=4, cases=80, gains=(1.0, 1.0), seed=1):
+    """A fully crossed study, in which each modality moves the cancers' ratings up by its gain."""
+    rng = np.random.default_rng(seed)
+    index = [list("ABC"[: len(gains)]), [f"R{n}" for n in range(readers)], range(cases)]
+    rows = pd.MultiIndex.from_product(index, names=["modality", "reader", "case"]).to_frame(index=False)
+    disease, gain = (rows["case"] < cases / 2).astype(int), rows["modality"].map(dict(zip("ABC", gains, strict=False)))
+    return rows.assign(
+        disease=disease, rating=rng.normal(size=cases)[rows["case"]] + disease * gain + rng.normal(size=len(rows))
+    )
+
+
+def test_one_reader_with_population_counts():
+    roc = se.reader_roc(data=REFERENCE / "strat_ordinal.csv", population=REFERENCE / "strat_ordinal_strata.csv")
+    assert (roc.auc.value, roc.auc.se) == pytest.approx((0.7550461718628, 0.0290312211462), abs=1e-9)
+    assert all(
+        words in roc.verdict
+        for words in ("population's AUC is 0.755", "raw AUC of the case set is 0.640", "non_b0, for one")
+    )
+    assert "so they were not used" in roc.rerun(population=None).cautions[0]
+
+
+def test_a_reversed_scale_is_reported_as_it_is():
+    roc = se.reader_roc(data=REFERENCE / "hanley_mcneil_1982.csv", scale="5,4,3,2,1")
+    assert roc.auc.value == pytest.approx(1 - 0.8931710615280595)
+    assert "direction of the scale" in roc.cautions[0]
+    assert not roc.rerun(scale=None).cautions
+
+
+def test_the_report_matches_mrmcaov():
+    roc = se.reader_roc(data=outside("vandyke"), reference_modality=2)
+    assert roc["auc[1]"].low == pytest.approx(0.8253460774456577, abs=1e-9)
+    assert (roc.auc_difference.value, roc.auc_difference.p) == pytest.approx(
+        (-0.043800322061, 0.051233030825), abs=1e-9
+    )
+
+
+@pytest.mark.parametrize(
+    ("gains", "finding"),
+    [((1, 3), "significantly higher"), ((3, 1), "significantly lower"), ((1, 1), "not a significant")],
+)
+def test_the_verdict_on_a_difference(gains, finding):
+    verdict = se.reader_roc(data=ratings(gains=gains)).verdict
+    assert "The difference in AUC, B minus A" in verdict
+    assert finding in verdict
+    assert ("does not show that they are equivalent" in verdict) == (gains == (1, 1))
+
+
+def test_significance_turns_at_alpha():
+    roc = se.reader_roc(data=ratings(gains=(1, 1.4)))
+    assert [
+        "not a significant" in roc.rerun(alpha=roc.auc_difference.p * factor).verdict for factor in (0.99, 1.01)
+    ] == [True, False]
+
+
+def test_non_inferiority_turns_at_the_lower_limit():
+    roc = se.reader_roc(data=ratings(), reference_modality="a")
+    wide, narrow = (roc.rerun(margin=step - roc.auc_difference.low) for step in (1e-4, -1e-4))
+    assert "B is non-inferior" in wide.verdict
+    assert "B is not shown to be non-inferior" in narrow.verdict
+    assert f"to exceed −{wide.settings.margin:.3f}" in wide.paragraphs["methods"]
+    assert not wide.cautions
+    assert "The reference was taken to be A" in wide.rerun(reference_modality=None).cautions[0]
+
+
+def test_a_difference_without_variance_is_not_tested():
+    rows = ratings(gains=[1])
+    verdict = se.reader_roc(data=pd.concat([rows, rows.assign(modality="B")]), margin=0.05).verdict
+    assert "cannot be tested" in verdict
+    assert "non-inferior" not in verdict
+
+
+@pytest.mark.parametrize(("readers", "weight", "symmetric"), [(4, None, True), (1, None, False), (4, "w", False)])
+def test_which_interval_is_used(readers, weight, symmetric):
+    roc = se.reader_roc(data=ratings(readers, gains=[2]).assign(w=1), weight=weight)
+    assert (roc.auc.low + roc.auc.high == pytest.approx(2 * roc.auc.value)) == symmetric
+    assert ("logit scale" in roc.paragraphs["methods"]) != symmetric
+    assert ("Obuchowski-Rockette" in roc.paragraphs["methods"]) == ("mean of 4 readers" in roc.verdict) == (readers > 1)
+
+
+def test_three_modalities_are_each_compared_with_the_reference():
+    roc = se.reader_roc(data=ratings(gains=(1, 2, 3)), reference_modality="B")
+    assert roc["auc_difference[A]"].value < 0 < roc["auc_difference[C]"].value
+    assert roc.cautions == ["The comparisons with the reference are not adjusted for their number."]
+    assert "which nobody rated" in stopped(roc.rerun, reference_modality="D")
+
+
+def test_panels_that_differ_are_described():
+    rows = pd.read_csv(EXAMPLES / "synthetic_ratings.csv").query("modality == 'Unaided' or reader == 'Reader 1'")
+    verdict = se.reader_roc(data=rows, key=EXAMPLES / "synthetic_key.csv").verdict
+    assert all(
+        words in verdict for words in ("6 readers for Unaided and 1 reader for With AI", "the 1 reader who used both")
+    )
+    assert "is not compared" not in verdict
+    apart = se.reader_roc(data=ratings().query("(modality == 'A') == (reader == 'R0')"))
+    assert "is not compared" in apart.verdict
+    assert "no reader rated both" in stopped(apart.rerun, margin=0.05)
+
+
+@pytest.mark.parametrize(("cases", "warned"), [(18, True), (20, False)])
+def test_thin_strata_are_questioned(cases, warned):
+    assert (
+        any("fewer than 10" in text for text in se.reader_roc(data=ratings(cases=cases, gains=[3])).cautions) == warned
+    )
+
+
+def test_counts_are_the_cases_that_they_stand_for():
+    counts = pd.read_csv(REFERENCE / "hanley_mcneil_1982.csv")
+    listed = counts.loc[counts.index.repeat(counts["count"]), ["disease", "rating"]]
+    ours, theirs = (pd.json_normalize(se.reader_roc(data=rows).to_dict()) for rows in (counts, listed))
+    pd.testing.assert_frame_equal(ours, theirs)
+
+
+def test_huge_counts_are_resampled_as_small_ones_are():
+    counts = pd.read_csv(REFERENCE / "hanley_mcneil_1982.csv")
+    small, huge = (se.reader_roc(data=counts.assign(count=counts["count"] * times)) for times in (100, 10**8))
+    assert 1000 * huge.partial_auc.se == pytest.approx(small.partial_auc.se, rel=0.1)
+    assert "10,900,000,000 usable ratings" in huge.paragraphs["results"]
+
+
+def test_listing_every_case_twice_changes_nothing_once_clustered():
+    rows = ratings()
+    twice = pd.concat([rows.assign(woman=rows["case"], case=rows["case"] * 2 + side) for side in (0, 1)])
+    once, clustered = se.reader_roc(data=rows), se.reader_roc(data=twice, cluster="woman")
+    for key in ("auc[A]", "auc_difference"):
+        assert (clustered[key].value, clustered[key].se) == pytest.approx((once[key].value, once[key].se))
+    assert clustered["partial_auc[A]"].se == pytest.approx(once["partial_auc[A]"].se, rel=0.1)
+    assert "160 cases, 80 of them with cancer. The 160 cases belong to 80 clusters of woman, 40 of" in wording(
+        clustered
+    )
+    assert "cancers" not in wording(clustered)
+
+
+@pytest.mark.parametrize(("cases", "warned"), [(58, True), (60, False)])
+def test_few_clusters_are_questioned(cases, warned):
+    rows = ratings(cases=cases, gains=[3])
+    assert bool(se.reader_roc(data=rows.assign(woman=rows["case"]), cluster="woman").cautions) == warned
+
+
+def test_a_cluster_across_both_classes_agrees_with_the_jackknife():
+    rows = ratings(readers=1, cases=300, gains=[1])
+    woman = rows["case"] % 100
+    rows = rows.assign(woman=woman, rating=rows["rating"] + 2 * np.random.default_rng(2).normal(size=100)[woman])
+    left_out = [se.reader_roc(data=rows[woman != each], cluster="woman").auc.value for each in range(100)]
+    clustered = se.reader_roc(data=rows, cluster="woman").auc.se
+    assert clustered == pytest.approx(np.std(left_out) * 99**0.5, rel=0.02)
+    assert clustered < 0.8 * se.reader_roc(data=rows, ignore="woman").auc.se
+
+
+def test_sampling_weights_agree_with_every_pair_and_the_jackknife():
+    rows = ratings(readers=1, cases=400, gains=[1]).assign(w=np.random.default_rng(3).uniform(1, 9, 400))
+    cancers, others = rows[:200], rows[200:]
+    above = np.greater.outer(cancers["rating"].to_numpy(), others["rating"].to_numpy())
+    weights = np.array([cancers["w"], others["w"]])
+
+    def auc(weights):
+        return weights[0] @ above @ weights[1] / weights.sum(axis=1).prod()
+
+    left_out = np.array([auc(weights * (np.arange(400) != at).reshape(2, -1)) for at in range(400)]).reshape(2, -1)
+    roc = se.reader_roc(data=rows, weight="w")
+    assert (roc.auc.value, roc.raw_auc) == pytest.approx((auc(weights), above.mean()))
+    assert roc.auc.se == pytest.approx((199 * left_out.var(axis=1).sum()) ** 0.5, rel=0.01)
+    assert all(words in roc.verdict for words in ("population's AUC", "ignores the sampling weights"))
+    assert "above 0" in stopped(roc.rerun, data=rows.assign(w=rows["w"].where(rows["case"] > 0)))
+
+
+def missing(rows):
+    roc = se.reader_roc(data=rows)
+    total = roc.tables["audit"]["Missing"].sum()
+    assert (f"could not be used (missing: {total})" in roc.paragraphs["results"]) == bool(total)
+    return total
+
+
+ROWS = ratings()
+WHO, WAY, CASE = ROWS["reader"].str[1].astype(int), (ROWS["modality"] == "B").astype(int), ROWS["case"]
+DESIGNS = {
+    "crossed": CASE >= 0,
+    "crossover": (CASE + WHO) % 2 == WAY,
+    "crossover at random": np.random.default_rng(4).integers(2, size=(4, 80))[WHO, CASE] == WAY,
+    "cases nested in modality": CASE % 2 == WAY,
+    "cases nested in reader": CASE % 4 == WHO,
+    "split plot": CASE % 2 == WHO % 2,
+    "each case read by two": (CASE - WHO) % 4 < 2,
+}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_design_is_not_a_defect(design):
+    read = DESIGNS[design]
+    assert missing(ROWS[read]) == missing(ROWS.assign(rating=ROWS["rating"].where(read))) == 0
+    lost = ROWS[read].index[[3, -5]]
+    assert missing(ROWS.assign(rating=ROWS["rating"].drop(lost))[read]) == 2
+
+
+@pytest.mark.parametrize(
+    "lost", [(WHO == 1) & (CASE % 8 == 0), (WHO == 1) & (WAY == 1) & (CASE % 4 > 0), (WAY == 1) & (CASE == 5)]
+)
+def test_attrition_is_counted_whether_the_rows_are_blank_or_absent(lost):
+    assert missing(ROWS.assign(rating=ROWS["rating"].mask(lost))) == lost.sum()
+    assert missing(ROWS[~lost]) == lost.sum()

@@ -1,0 +1,58 @@
+"""What users stored with release 0.1.0 still opens, and gives the numbers that it gave."""
+
+import json
+import shutil
+from functools import partial
+
+import pandas as pd
+import pytest
+import yaml
+
+import screeneval as se
+from support import RELEASED, analyse, build
+
+STORED = RELEASED / "format-1"
+STUDIES = yaml.safe_load((RELEASED / "studies.yaml").read_text())
+RESULTS = json.loads((RELEASED / "results.json").read_text())
+
+
+@pytest.mark.parametrize(("report", "study"), [(report, study) for report in STUDIES for study in STUDIES[report]])
+def test_no_number_has_changed(report, study, monkeypatch):
+    monkeypatch.chdir(RELEASED)
+    ours, released = (
+        pd.json_normalize(results).iloc[0].astype(float).to_dict()
+        for results in (getattr(se, report)(**STUDIES[report][study]).to_dict(), RESULTS[report][study])
+    )
+    assert list(ours) == list(released)
+    assert ours == pytest.approx(released, rel=1e-9, abs=1e-12, nan_ok=True)
+
+
+def test_study_files_and_returned_worklists_give_their_results():
+    study = analyse("reader_roc", STORED / "reader_roc.yaml")
+    assert [study[f"auc[{name}]"].value for name in ("Unaided", "With AI")] == pytest.approx(
+        [0.823213, 0.873410], abs=1e-6
+    )
+    assert study.tables["audit"]["Ratings used"].tolist() == [160] * 3
+    assert analyse("sample_size", STORED / "sample_size.yaml").screened == 27530
+
+
+def test_a_study_file_of_defaults_runs_the_example(default, tmp_path):
+    assert build("mcnemar", tmp_path, STORED / "mcnemar.yaml", "--to", "html").results == default("mcnemar").results
+
+
+def test_the_same_case_set_is_issued_and_an_issued_one_is_left_alone(tmp_path):
+    analyse("case_set", STORED / "case_set.yaml", issue_to=tmp_path / "new")
+    old = shutil.copytree(STORED / "issued", tmp_path / "old")
+    analyse("case_set", STORED / "case_set.yaml", issue_to=old)
+    files = {path.relative_to(old) for path in old.rglob("*.*")}
+    assert files == {path.relative_to(tmp_path / "new") for path in (tmp_path / "new").rglob("*.*")}
+    for name in files:
+        assert (old / name).read_bytes() == (STORED / "issued" / name).read_bytes()
+        read = partial(pd.read_excel, engine="openpyxl") if name.suffix == ".xlsx" else partial(pd.read_csv, dtype=str)
+        assert read(tmp_path / "new" / name).equals(read(old / name))
+
+
+def test_a_users_own_notebook_runs(tmp_path):
+    built = build(STORED / "own_notebook.ipynb", tmp_path, "--to", "html", rate="4%")
+    assert built.results == {"recalls": 40}
+    assert built.table("recalls").to_dict("records") == [{"rate": 0.04, "recalls": 40}]
