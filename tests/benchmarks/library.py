@@ -1,16 +1,17 @@
-"""The statistics alone, on one core, beside R and pandas."""
+"""The statistics alone, on one core, beside R."""
 
+import os
+import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import synthetic
 from timing import header, in_r, seconds, versus
 
+import screeneval as se
 from screeneval.inputs.pilot import published_margins
-from screeneval.inputs.trial import read_trial
 from screeneval.paired import power
-from screeneval.paired.cohort import estimate_cohort
 from screeneval.paired.counts import Pairs
 from screeneval.paired.design import Design, from_rates
 from screeneval.paired.mcnemar import mcnemar
@@ -21,6 +22,12 @@ from screeneval.roc.simulation import design_grid, performance
 
 TWO_CLASSES = np.array([False, True])
 DELONG = 'ci.auc(roc(controls = x, cases = y, direction = "<", quiet = TRUE), method = "delong")'
+MRMCAOV = "summary(mrmc(empirical_auc(disease, rating), modality, reader, case, data = d, cov = DeLong))"
+IMRMC_ROWS = """truth <- unique(d[c("case", "disease")])
+rows <- rbind(
+    data.frame(readerID = "truth", caseID = truth$case, modalityID = "truth", score = truth$disease),
+    data.frame(readerID = d$reader, caseID = d$case, modalityID = d$modality, score = d$rating))
+rows[1:3] <- lapply(rows[1:3], factor)"""
 SEVEN_POINT = (
     "x <- sample(7, n * 0.75, TRUE, c(32466, 6563, 2175, 976, 44, 11, 1)); y <- sample(7, n / 4, "
     "TRUE, c(122, 25, 49, 85, 25, 18, 10))"
@@ -35,17 +42,25 @@ fits <- sapply(1:10, function(k) {{
 pool.scalar(fits[1, ], fits[2, ])"""
 
 
-def reading(folder):
-    for text in (True, False):
-        path = synthetic.trial(folder / "trial.csv", 1_000_000, text)
-        ours = seconds(lambda path=path: estimate_cohort(*read_trial(path).tally()))
-        versus(
-            f"Read and tabulate 1,000,000 rows of {'text' if text else 'numbers'}",
-            ours,
-            "`read_csv`",
-            seconds(partial(pd.read_csv, path)),
-            "0.33",
-        )
+def calls(folder):
+    """The library's functions on real reader studies, from a DataFrame and from its file."""
+    if "SCREENEVAL_OUTSIDE_DATA" not in os.environ:
+        print("Van Dyke and VIPER are skipped: SCREENEVAL_OUTSIDE_DATA is not set.", file=sys.stderr)
+        return
+    outside = Path(os.environ["SCREENEVAL_OUTSIDE_DATA"])
+    viper = pd.read_csv(outside / "viper.csv").query("study == 'screeningLowP'").drop(columns="stratum")
+    viper.to_csv(folder / "viper.csv", index=False)
+    for study, path, peer, setup, work, repeats, target in [
+        ("Van Dyke", outside / "vandyke.csv", "MRMCaov", "", MRMCAOV, 20, "5"),
+        ("VIPER", folder / "viper.csv", "iMRMC", IMRMC_ROWS, "doIMRMC(rows)", 3, "200"),
+    ]:
+        theirs = in_r([peer], f"d <- read.csv({str(path)!r}); {setup}", work, repeats)
+        for source, data in (("DataFrame", pd.read_csv(path)), ("file", path)):
+            ours = seconds(lambda data=data: se.reader_roc(data=data).auc_difference, 101)
+            versus(f"`se.reader_roc` to an AUC difference, {study}, from a {source}", ours, peer, theirs, target)
+
+
+def exact_test():
     theirs = in_r(["exact2x2"], "x <- matrix(c(120, 20, 35, 0), 2)", "mcnemar.exact(x)", 200)
     versus("McNemar's exact test", seconds(partial(mcnemar, Pairs(120, 35, 20), "exact"), 200), "exact2x2", theirs, "2")
 
@@ -107,7 +122,8 @@ def one_auc():
 
 def main(folder):
     header("Work", "screeneval", "Peer", "Times faster", "Target")
-    reading(folder)
+    calls(folder)
+    exact_test()
     sizes()
     replicates()
     one_auc()

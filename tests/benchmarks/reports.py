@@ -8,6 +8,9 @@ from pathlib import Path
 import synthetic
 from timing import call, header, row, seconds, shown, versus
 
+import screeneval as se
+from screeneval.inputs.parameters import read_study_file
+
 ROOT, BIN = Path(__file__).resolve().parents[2], Path(sys.executable).parent
 LARGE_TRIAL = {"detection_rate": 0.005, "ratio": 1, "missed_by_new": 0.12, "margin": 0.97}
 
@@ -26,24 +29,11 @@ def stock(report, folder, *arguments):
 
 
 def in_process(report, parameters):
-    """The time of a notebook's code in a warm session, as when JupyterLab reruns it: the library, with no export."""
-    import nbformat
-    from IPython.core.interactiveshell import InteractiveShell
-    from IPython.utils.capture import capture_output
-    from traitlets.config import Config
-
-    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
-
-    def run():
-        shell.reset()
-        for cell in nbformat.read(ROOT / "notebooks" / f"{report}.ipynb", 4).cells:
-            if cell.cell_type == "code":
-                shell.run_cell(cell.source, store_history=True).raise_error()
-            if "parameters" in cell.metadata.get("tags", ()):
-                shell.user_ns.update(parameters)
-
-    with capture_output():
-        return seconds(run, 1)
+    """The time of the library's function, to all of results.json."""
+    function, example = getattr(se, report), ROOT / "data" / "examples" / f"{report}.yaml"
+    if not parameters and example.exists():
+        parameters = read_study_file(example, function.settings.parameters())
+    return seconds(lambda: function(**parameters).to_dict(), 1)
 
 
 def main(folder):
@@ -72,6 +62,13 @@ def main(folder):
         "5",
     )
 
+    header("The report on 1,000,000 rows", "Time", "The example's", "Ratio", "Target")
+    example = seconds(partial(call, *ours("mcnemar", folder / "out", {})))
+    for kind, text in (("Text", True), ("Numbers", False)):
+        large = {"data": synthetic.trial(folder / "trial.csv", 1_000_000, text), "subgroup": "site"}
+        mine = seconds(partial(call, *ours("mcnemar", folder / "out", large)))
+        row(kind, shown(mine), shown(example), f"{mine / example:.2f}", "1.5")
+
     registry = synthetic.registry(folder / "registry.csv", 500_000)
     work = [
         ("mcnemar", "the example", {}),
@@ -83,7 +80,7 @@ def main(folder):
         (
             "srs_simulation",
             "500,000 continuous ratings, one size and share",
-            {"data": registry, "sizes": 300, "shares": 0.4},
+            {"data": registry, "ignore": "person", "sizes": 300, "shares": 0.4},
         ),
         ("case_set", "the example", {}),
         ("case_set", "500,000 examinations", {"data": registry, "size": 1000, "readers": 20}),

@@ -43,9 +43,11 @@ def in_r(packages, setup, work, repeats=1):
     for rscript in filter(None, [*os.environ.get("RSCRIPT", "").split(":"), shutil.which("Rscript")]):
         if subprocess.run([rscript, "-e", loading], capture_output=True).returncode == 0:
             script = (
-                f"{loading} set.seed(1)\n{setup}\ncat(system.time(for (i in 1:{repeats}) {{{work}}})[3] / {repeats})"
+                f"{loading} set.seed(1)\n{setup}\n"
+                f"{f'invisible({{{work}}})' if repeats > 1 else ''}\n"  # once unclocked, as our median has
+                f"cat('', system.time(for (i in 1:{repeats}) {{{work}}})[3] / {repeats})"
             )
-            return float(subprocess.run([rscript, "-e", script], capture_output=True, check=True).stdout)
+            return float(subprocess.run([rscript, "-e", script], capture_output=True, check=True).stdout.split()[-1])
     return None
 
 

@@ -79,7 +79,7 @@ def fold(text: str) -> str:
     >>> fold(" Yes "), fold("1,0")
     ('yes', '1')
     """
-    return without_zero_decimals(_normal(text))
+    return text.lower() if text.isascii() and text.isalnum() else without_zero_decimals(_normal(text))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
