@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from support import REPORTS
+from support import REPORTS, build, notebook
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
@@ -38,3 +38,11 @@ def test_the_page_is_whole_and_needs_no_network(default, browser, report, width)
         "[...document.querySelectorAll('math[display=block]')].every(m => m.scrollWidth <= m.clientWidth + 1)"
     )
     assert not page.locator("details[open], script").count()
+
+
+def test_a_bare_dataframes_headers_line_up_with_its_cells(browser, tmp_path):
+    source = notebook(tmp_path / "mine.ipynb", "x = 1", "import pandas as pd\npd.crosstab([1, 2], ['a long name', 'b'])")
+    page = browser.new_page()
+    page.goto((build(source, tmp_path / "out", "--to", "html").folder / "report.html").as_uri())
+    sides = "[...document.querySelector('table').querySelectorAll('th, td')].map(c => getComputedStyle(c).textAlign)"
+    assert set(page.evaluate(sides)) == {"right"}

@@ -70,6 +70,11 @@ local shape = {
   end,
 
   Table = function(grid)
+    -- pandas leaves alignment to Jupyter's styles, but for its header. Set all of it to the right, as Jupyter does.
+    if grid.classes:includes("dataframe") then
+      grid.attr = pandoc.Attr()
+      grid.colspecs = grid.colspecs:map(function(column) return { pandoc.AlignRight, column[2] } end)
+    end
     if not html then return nil end
     local caption = grid.caption.long
     grid.caption = {}
