@@ -4,6 +4,7 @@ import inspect
 import re
 import subprocess
 import sys
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,7 @@ def test_a_call_checks_as_the_command_does(tmp_path):
 @pytest.mark.parametrize("report", REPORTS)
 def test_help_and_tab_lead_everywhere(report):
     function, result = getattr(se, report), example(report)
+    assert set(inspect.signature(function).parameters) == {field.name for field in fields(result.settings)}
     assert all(f"\n{name} : " in function.__doc__ for name in inspect.signature(function).parameters)
     assert {"verdict", "tables", "figures", "data", "to_dict", *filter(str.isidentifier, result)} <= set(dir(result))
     assert not any(isinstance(getattr(result, name), np.ndarray) for name in dir(result))

@@ -130,3 +130,12 @@ def test_impossible_plans_are_refused(changes, message):
 def test_the_example_is_issued_as_it_was(tmp_path):
     analyse("case_set", EXAMPLES / "case_set.yaml", issue_to=tmp_path)
     assert (tmp_path / "key.csv").read_bytes() == (EXAMPLES / "synthetic_key.csv").read_bytes()
+
+
+def test_the_example_is_described_as_it_is():
+    plan = analyse("case_set", EXAMPLES / "case_set.yaml")
+    eligible = (plan.data["excluded"] == "").sum()
+    said = ("latent correlation of 0.6", "in each of 2 modalities", f"Not drawn: {eligible - 200:,}")
+    assert all(words in wording(plan, figures=True) for words in said)
+    plain = plan.rerun(stratum=None, correlation=None, stratum_order=None, modalities=None)
+    assert not any(words in wording(plain) for words in ("latent", "modalities"))

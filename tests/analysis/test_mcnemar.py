@@ -184,3 +184,12 @@ def test_complete_verification_gives_accuracy():
 )
 def test_incomplete_studies_are_refused(parameters, message):
     assert message in stopped(se.mcnemar, **parameters)
+
+
+def test_what_the_report_says_of_the_file():
+    rows = [(1, 1, 1, 9, "a"), ("?", 0, 0, 2, "a"), (0, "?", 1, 3, "b"), (1, 0, 0, 7, "b"), (None, "?", 0, 1, "b")]
+    codes = {test: {"indeterminate": ["?"]} for test in ("new", "old")}
+    trial = counted(*rows, columns="new old disease count site", codes=codes, subgroup="site", alpha=0.1)
+    said = ("the 5 with an indeterminate", "different people", "no rates per 1,000", "positive ratio, p", "90% score")
+    assert all(words in wording(trial) for words in said)
+    assert not any(words in wording(trial.rerun(screened=99, cluster="site", subgroup=None)) for words in said[1:4])

@@ -205,3 +205,29 @@ def test_a_design_is_not_a_defect(design):
 def test_attrition_is_counted_whether_the_rows_are_blank_or_absent(lost):
     assert missing(ROWS.assign(rating=ROWS["rating"].mask(lost))) == lost.sum()
     assert missing(ROWS[~lost]) == lost.sum()
+
+
+def test_the_tables_and_paragraphs_fit_the_study():
+    roc = se.reader_roc(data=ROWS, alpha=0.1, margin=0.1)
+    assert roc.tables["readers"]["Reader"].tolist() == ["R0", "R1", "R2", "R3", "Mean"] * 2
+    assert all(
+        words in wording(roc, figures=True)
+        for words in ("AUC (90% CI)", "Estimate (90% CI)", "lower 90% limit", "Faint")
+    )
+    assert all(words not in wording(roc) for words in ("did not all rate", "differ by modality"))
+    assert "did not all rate" in roc.rerun(data=ROWS[DESIGNS["split plot"]]).paragraphs["methods"]
+    assert "differ by modality" in roc.rerun(data=ROWS[(WHO > 0) | (WAY == 0)]).paragraphs["results"]
+    assert list(se.reader_roc(data=ratings(1, gains=[1])).tables["readers"])[:2] == ["Reader", "Ratings"]
+    assert list(roc.curves) == ["modality", "reader", "fpf", "tpf"]
+
+
+def test_a_limit_is_printed_apart_from_the_margin():
+    roc = se.reader_roc(data=ROWS)
+    low = roc.auc_difference.low
+    assert f"{-low:.4f}" in roc.rerun(margin=round(-low, 3)).verdict
+
+
+def test_worklists_that_are_all_but_blank_stop_the_run():
+    assert "Most ratings are missing" in stopped(
+        se.reader_roc, data=ROWS.assign(rating=ROWS["rating"].where(CASE % 4 == 0))
+    )

@@ -1,6 +1,7 @@
 import pytest
 
 import screeneval as se
+from screeneval.paired.design import correlation_range
 from support import stopped, wording
 
 PAPER = se.sample_size(sensitivity_old=0.9, sensitivity_new=0.81, prevalence=0.1)
@@ -93,3 +94,15 @@ def test_false_positives_can_decide_the_size():
 def test_impossible_designs_are_refused(parameters, message):
     assert message in stopped(PAPER.rerun, **parameters)
     assert "needs `missed_by_new`" in stopped(PROGRAMME.rerun, missed_by_new=None)
+
+
+def test_the_lowest_correlation_in_the_grid_is_each_effects_own():
+    lowest = correlation_range(0.9, 0.855)[0]
+    assert PAPER.tables["grid"].iloc[0, 1] == PAPER.rerun(sensitivity_new=0.855, correlation=lowest).screened
+
+
+def test_the_assumptions_are_worded_as_they_are():
+    assert "the new test finds as many" in PROGRAMME.verdict
+    assert "finds 1.1 times as many" in PROGRAMME.rerun(ratio=1.1).verdict
+    assert ["would attend" in wording(PAPER.rerun(attendance=share)) for share in (0.9, 1)] == [True, False]
+    assert ["assuming instead" in PROGRAMME.rerun(planned=n).verdict for n in (200_000, 27_530)] == [True, False]

@@ -97,3 +97,30 @@ def test_a_thin_pilot_is_questioned(cancers, warned):
 
 def test_too_much_work_is_refused_at_once():
     assert "limit of 100,000,000" in stopped(se.srs_simulation, replicates=1_000_000)
+
+
+def test_tables_and_figures_are_of_the_first_size_and_correlation_and_the_middle_share():
+    simulation = se.srs_simulation(sizes=[200, 400], shares=[0.1, 0.3, 0.5], correlations="low,high", replicates=50)
+    cells, tables, text = simulation.tables["performance"], simulation.tables, wording(simulation, figures=True)
+    first = cells[cells["correlation"] == "low"]
+    assert tables["by_size"]["RMSE"].tolist() == first.query("not share < 0.3 and not share > 0.3")["rmse"].tolist()
+    assert tables["by_share"]["RMSE"].tolist() == first.query("n == 200 and share > 0")["rmse"].tolist()
+    assert set(tables["published"]["RMSE"]) < set(cells.query("n == 200")["rmse"])
+    assert set(tables["cancers_stratified"]["method"]) == {"RS", "SRS-P", "SRS-D", "SRS-D+MI"}
+    assert "SRS-D is biased" in tables["claims"]["Claim"].tolist()
+    assert tables["claims"]["Verdict"][3] == "reproduced"
+    weighted = tables["left_end"].query("Design.str.contains('30%')")["RMSE"].tolist()
+    alone = simulation.rerun(sizes=200, shares=0.3, correlations="low")
+    assert weighted == alone.tables["left_end"].query("Design.str.contains('30%')")["RMSE"].tolist() != []
+    assert "by_share" not in alone.tables
+    assert all(
+        words in text for words in ("the trial's 334 cancers", "assumed correlation", "of at most 0.1)", "| 10% |")
+    )
+    assert f"RMSE is {simulation.efficiency**-0.5:.2f} times" in text
+    assert "one stratum" not in text
+
+
+def test_the_ceiling_on_what_sampling_the_noncancers_can_gain():
+    """With a slope of 1 both classes vary alike, so three quarters of the cases give a quarter of the variance."""
+    text = se.srs_simulation(auc=0.8, assessment_correlation=0.5).paragraphs["ceiling"]
+    assert all(words in text for words in ("give 25.0% of the variance", f"more than {1 - 0.75**0.5:.1%}"))

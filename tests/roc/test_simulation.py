@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from screeneval.analysis.claims import bias_claim, gain_claim
 from screeneval.errors import InputError
 from screeneval.inputs.pilot import published_margins
 from screeneval.roc.allocation import (
@@ -164,11 +163,3 @@ def test_the_binormal_population_follows_its_curve():
     area, sensitivity = left_end_rmse(Cell(population, np.array([600, 200, 100, 300]), "best+W"), 0.9, 1000)
     assert abs(area["bias"]) < 0.001
     assert abs(sensitivity["bias"]) < 0.005
-
-
-@pytest.mark.parametrize(("rmse", "bias", "verdict"), [(0.036, 0.001, "reproduced"), (0.0392, 0.02, "not reproduced")])
-def test_verdicts_follow_the_numbers(rmse, bias, verdict):
-    table = pd.DataFrame({"method": ["RS", "SRS-P"], "rmse": [0.04, rmse], "bias": [0, bias]})
-    table = table.assign(correlation="low", n=200, rmse_mcse=0.0002, bias_mcse=0.0004)
-    assert gain_claim(table, "SRS-P")[2] == bias_claim(table, "SRS-P", unbiased=True)[2] == verdict
-    assert "not settled" in gain_claim(table.assign(rmse_mcse=0.004), "SRS-P")[2]

@@ -41,7 +41,9 @@ def test_the_page_is_whole_and_needs_no_network(default, browser, report, width)
 
 
 def test_a_bare_dataframes_headers_line_up_with_its_cells(browser, tmp_path):
-    source = notebook(tmp_path / "mine.ipynb", "x = 1", "import pandas as pd\npd.crosstab([1, 2], ['a long name', 'b'])")
+    source = notebook(
+        tmp_path / "mine.ipynb", "x = 1", "import pandas as pd\npd.crosstab([1, 2], ['a long name', 'b'])"
+    )
     page = browser.new_page()
     page.goto((build(source, tmp_path / "out", "--to", "html").folder / "report.html").as_uri())
     sides = "[...document.querySelector('table').querySelectorAll('th, td')].map(c => getComputedStyle(c).textAlign)"

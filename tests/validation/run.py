@@ -1,11 +1,12 @@
-"""The long, seeded simulations behind docs/validation.md. Name parts to run only those: paired, readers."""
+"""The long, seeded simulations behind docs/validation.md. Name parts to run only those: paired, readers, rows."""
 
 import sys
 
 import paired_coverage
 import reader_coverage
+import row_coverage
 
-PARTS = {"paired": paired_coverage, "readers": reader_coverage}
+PARTS = {"paired": paired_coverage, "readers": reader_coverage, "rows": row_coverage}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:
