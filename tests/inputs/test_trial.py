@@ -80,6 +80,7 @@ def test_a_repeated_id_needs_a_cluster_and_is_not_shown(write):
         ("site," + HEADER + "a,1,1,1,2\nb,1,1,1,3\nTotal,1,1,1,5\n", {}, "row 4: this is a total"),
         (HEADER + "1,1,1,2\n0,0,0,2\n,0,0,5\n", {}, "5 of 9 lack a result"),
         (HEADER + "1,1,0,9\n0,0,0,9\n,1,1,2\n", {}, "2 of the 2 with the disease"),
+        ("site," + HEADER + "a,1,1,1,9\na.,1,1,1,9\n", {"subgroup": "site"}, "row 3: 'a.' differs from another"),
         (HEADER + "1,1,1,0\n", {}, "0 of 0"),
         (HEADER + "1,1,,9\n0,0,0,9\n", {"unverified": "negative"}, "Nobody who is positive"),
         (HEADER + "1,1,1,2\n", {"disease": "old"}, "same columns"),

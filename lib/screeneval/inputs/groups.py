@@ -54,6 +54,9 @@ def read_labels(
     )
     if (len(names) >= 4 and typical < 2) or (typical < 5 and (len(names) >= 10 or coded)):
         raise table.error(column, "its values pick out single people, as IDs do, and must not appear in a report.")
+    if twins := [name for name in names if name[-1:] in (".", ",", ";") and name[:-1] in names and name[:-1]]:
+        problem = f"{twins[0]!r} differs from another label only by its last mark. Spell them alike, or apart."
+        raise table.error(column, problem, np.argmax(labels == twins[0]))
     advice = f'Declare it in `codes`: {{"{column}": {{missing: [...]}}}}. An empty list there keeps it as a label.'
     doubtful = np.array([name.lower() in _NO_LABEL and book is not None and column not in book for name in names])
     _check_stand_ins(table, column, labels.codes, names, doubtful, advice)

@@ -54,7 +54,7 @@ def read_pilot(
     """Read the columns `disease`, `rating` and, if present, `stratum` and `count`."""
     required = ["disease", "rating", *(["stratum"] if population is not None else [])]
     table, book = read_table(data, [required], sheet, alone=not scale.prefix), Codebook(codes, [*required, "stratum"])
-    counted, count = read_counts(table, None, [*required, "stratum"], ignore)
+    counted, count = read_counts(table, None, [*required, "stratum"], ignore, "add up like rows, without IDs")
     rating, is_cancer = scale.read(table, "rating", book), read_status(table, "disease", book)
     label = read_labels(table, "stratum", MAX_STRATA, book, count)
     unasked = {

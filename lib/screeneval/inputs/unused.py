@@ -169,7 +169,11 @@ def _check_totals(table: Table, column: str, counts: Array) -> None:
 
 
 def read_counts(
-    table: Table, count: str | None, used: Iterable[str | None], ignore: Names | None
+    table: Table,
+    count: str | None,
+    used: Iterable[str | None],
+    ignore: Names | None,
+    advice: str = "name it as `count`",
 ) -> tuple[str | None, Array]:
     """The column of counts, if there is one, and each row's count. A column called `count` need not be named."""
     column = count or present(table, "count", ignore)
@@ -184,6 +188,6 @@ def read_counts(
             raise table.error(
                 column,
                 "the rows look like single people, and this would multiply them. If it is the number that each row "
-                "stands for, name it as `count`. If not, list it in `ignore`.",
+                f"stands for, {advice}. If not, list it in `ignore`.",
             )
     return column, counts
