@@ -87,7 +87,7 @@ def test_populations_must_match_the_strata(write, sizes, message):
         (LONG + "".join(f"{n},{n // 4},a,9\n" for n in range(6)), "name it as `reader`"),
         (LONG + "9,,a,5\n", "every row needs a disease status"),
         (LONG + "".join(f"{n},0,a,\n" for n in range(8, 17)), "Most ratings are missing: 9, against 8"),
-        (LONG + ",0,a,1\n" * 9, "most rows have no case ID"),
+        (LONG + ",0,a,1\n" * 9, "9 of 17 rows have no case ID"),
         (LONG + "NA,0,a,1\n" * 2, "'NA' is in 2 rows"),
         (LONG.replace("case", "who"), "no `case` or `count` column"),
         ("reader,disease,rating\nA,0,1\nB,1,2\n", "need a `case` column"),

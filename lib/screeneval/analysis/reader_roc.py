@@ -87,7 +87,7 @@ class ReaderStudy:
         self.settings = settings
         self.ratings = ratings = read_ratings(
             settings.data,
-            {role: getattr(settings, role) for role in _ROLES.split()},
+            {role: getattr(settings, role) for role in settings.given(_ROLES)},
             Scale(settings.scale, settings.range),
             **{name: getattr(settings, name) for name in ("key", "population", "codes", "sheet", "ignore")},
         )

@@ -8,13 +8,14 @@ import pandas as pd
 from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.codes import Codebook, as_status
+from screeneval.inputs.counts import read_counts
 from screeneval.inputs.files import read_table
 from screeneval.inputs.groups import read_labels
 from screeneval.inputs.kinds import Codes, Names, Source
 from screeneval.inputs.scale import Scale
 from screeneval.inputs.strata import MAX_STRATA, find_strata, read_status, with_population
 from screeneval.inputs.table import Table
-from screeneval.inputs.unused import check_unused, read_counts
+from screeneval.inputs.unused import check_unused
 from screeneval.locations import PUBLISHED
 
 PUBLISHED_FILES = [
@@ -67,7 +68,7 @@ def read_pilot(
     if 2 * count[kept].sum() < count.sum():
         raise table.error("rating", "most cases have no rating. Keep only the rows of those that were to be rated.")
     stratum, strata = find_strata(label[kept], is_cancer[kept], table.name)
-    scale.check(rating[kept], is_cancer[kept], count[kept], table.name, table.frame.index.to_numpy()[kept])
+    scale.check(rating[kept], is_cancer[kept], count[kept], table.name, lambda at: table.place(kept[at]))
     rows = {"disease": as_status(is_cancer[kept]), "stratum": stratum, "rating": rating[kept], "count": count[kept]}
     strata = strata if population is None else with_population(strata, population, book)
     pilot = Pilot(pd.DataFrame(rows, kept), strata, table, int(count.sum() - count[kept].sum()))

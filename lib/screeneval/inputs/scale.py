@@ -1,7 +1,7 @@
 """Ratings as numbers on a scale of suspicion, and the values that are plainly not on it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,36 +66,51 @@ class Scale:
             raise table.error(column, f"{problem} {self._if_missing}", np.argmax(codes == found.index(None)))
         return np.asarray(np.array(found)[codes])
 
-    def check(self, rating: Array, is_cancer: Array, count: Array, source: str, rows: Array) -> None:
-        """Stop where numbers that came without labels are plainly not all on one scale. `rows` are their rows."""
-        if self.labels:
-            return
-        values = np.unique(rating)
-        if not self.ends and are_serial(values):
-            raise InputError(f"In {source}, the ratings look like IDs. If they are ratings, give `{self.prefix}range`.")
-        if not self.ends and (strays := off_scale(values)).size:
-            rest, stray = np.setdiff1d(values, strays), rating == strays[-1]
+    def check(
+        self,
+        rating: Array,
+        is_cancer: Array,
+        count: Array,
+        source: str,
+        place: Callable[[int], str],
+        alike: Array | None = None,
+    ) -> None:
+        """Stop where numbers without labels are plainly not on one scale, within each group of `alike` ones."""
+        groups = [np.ones(len(rating), dtype=bool)] if alike is None else [alike == each for each in np.unique(alike)]
+        points = np.zeros(len(rating), dtype=bool)
+        for group in () if self.labels else groups:
+            values = np.unique(rating[group])
+            if not self.ends and are_serial(values):
+                raise InputError(f"In {source}, the ratings look like IDs. If they are not, give `{self.prefix}range`.")
+            if not self.ends and (strays := off_scale(values)).size:
+                rest, stray = np.setdiff1d(values, strays), group & (rating == strays[-1])
+                raise InputError(
+                    f"{source} has ratings from {rest[0]:g} to {rest[-1]:g}, and {count[stray].sum():,} of "
+                    f"{strays[-1]:g}, the first in {place(int(stray.argmax()))}. If that is a slip, correct it. "
+                    f"{self._if_missing} If it is a true rating, give the ends of the scale as `{self.prefix}range`."
+                )
+            points |= group & (values[0] == 0 and set(values[:8]) <= set(range(7)))
+        if points.any() and _recalls(rating[points], is_cancer[points], count[points]):
             raise InputError(
-                f"{source} has ratings from {rest[0]:g} to {rest[-1]:g}, and {count[stray].sum():,} of {strays[-1]:g}, "
-                f"the first in row {rows[stray][0]}. If that is a slip, correct it. {self._if_missing} "
-                f"If it is a true rating, give the ends of the scale as `{self.prefix}range`."
+                f"In {source}, a rating of 0 has far more disease than the next, as BI-RADS 0 (a recall) would. "
+                "List the ratings from least to most suspicious as `scale`, such as [1, 2, 3, 0, 4, 5]."
             )
-        if (
-            values[0] == 0
-            and len(values) > 2
-            and np.isin(values, range(7)).all()
-            and _recalls(rating, is_cancer, count)
-        ):
-            raise InputError(
-                f"In {source}, a rating of 0 has far more disease than one of {values[1]:g}, as BI-RADS 0 (a recall) "
-                "would. List the ratings from least to most suspicious as `scale`, such as [1, 2, 3, 0, 4, 5]."
-            )
+
+
+def alike_scales(rating: Array, reading: Array, modality: Array) -> Array:
+    """Groups of ratings of one modality whose readings mostly stay within 1, within 10, or neither.
+
+    An algorithm's 0 to 1 may stand beside readers' 1 to 5 or 0 to 100.
+    """
+    sizes, over_1, over_10 = (np.bincount(reading, rating > cut) for cut in (-np.inf, 1, 10))
+    return np.asarray(3 * modality + (10 * over_1 > sizes)[reading] + (10 * over_10 > sizes)[reading])
 
 
 def _recalls(rating: Array, is_cancer: Array, count: Array) -> bool:
     """Whether the risk is markedly higher at 0 than at the next rating, and rises again after that."""
-    following = rating[rating > 0].min()
-    parts = rating == 0, rating == following, rating > following
+    if len(values := np.unique(rating)) < 3:
+        return False
+    parts = rating == 0, rating == values[1], rating > values[1]
     cases = np.array([count[part].sum() for part in parts], dtype=float)
     risk = np.array([count[part & is_cancer].sum() for part in parts]) / cases
     pooled = np.average(risk[:2], weights=cases[:2])

@@ -9,12 +9,13 @@ import pandas as pd
 
 from screeneval.errors import InputError
 from screeneval.inputs.codes import RESULT, Codebook, as_results
+from screeneval.inputs.counts import read_counts
 from screeneval.inputs.files import read_table
 from screeneval.inputs.groups import check_roles, read_labels, read_people
 from screeneval.inputs.header import column_key
 from screeneval.inputs.kinds import Codes, Names, Source
 from screeneval.inputs.table import Labels, Table
-from screeneval.inputs.unused import check_ignored, check_unused, present, read_counts
+from screeneval.inputs.unused import check_ignored, check_unused, present
 
 MAX_SUBGROUPS = 50
 _ADVICE = {

@@ -12,7 +12,7 @@ import pandas as pd
 from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.header import column_key, resolve
-from screeneval.inputs.identity import ID_WORDS, are_serial, is_ordinary, looks_like_id, names_a_person, words
+from screeneval.inputs.identity import ID_WORDS, is_ordinary, looks_like_id, names_a_person, words
 from screeneval.inputs.kinds import Names
 from screeneval.inputs.table import Table
 from screeneval.inputs.text import suggestion
@@ -39,7 +39,7 @@ def _numbers(table: Table, column: str, whole: bool = False) -> Array:
     return np.empty(0)
 
 
-def _columns(table: Table, but: Iterable[str]) -> dict[str, tuple[Array, list[str]]]:
+def other_columns(table: Table, but: Iterable[str]) -> dict[str, tuple[Array, list[str]]]:
     """`Table.distinct` of each other column that can be read."""
     columns, skipped = dict[str, tuple[Array, list[str]]](), {"", *map(column_key, but)}
     for name in table.columns:
@@ -48,10 +48,10 @@ def _columns(table: Table, but: Iterable[str]) -> dict[str, tuple[Array, list[st
     return columns
 
 
-def _patterns(table: Table, column: str, used: Sequence[str]) -> tuple[int, int]:
+def patterns(table: Table, column: str, used: Sequence[str]) -> tuple[int, int]:
     """How many patterns the rows make in the `used` columns and in others of few values, and how many they could."""
     coded = [table.distinct(name)[0] for name in used]
-    factors = [each for each in _columns(table, [column, *used]).values() if 2 * len(each[1]) <= len(table)]
+    factors = [each for each in other_columns(table, [column, *used]).values() if 2 * len(each[1]) <= len(table)]
     own, every = (
         len(pd.DataFrame(np.transpose(codes)).drop_duplicates()) for codes in (coded, coded + [c for c, _ in factors])
     )
@@ -62,7 +62,7 @@ def _cross_table(table: Table, column: str, used: Sequence[str]) -> bool:
     """Whether the rows are cells: the columns are codes, no pattern repeats, and many possible ones are there."""
     if not 2 < len(table) <= 5000 or any(len(table.distinct(name)[1]) > 0.6 * len(table) + 1 for name in used):
         return False
-    seen, possible = _patterns(table, column, used)
+    seen, possible = patterns(table, column, used)
     return seen == len(table) and possible <= 4 * seen
 
 
@@ -147,47 +147,3 @@ def check_ignored(ignore: Names | None, tables: Iterable[Table]) -> None:
     for name in resolve(ignore or [], keys):
         if column_key(name) not in keys:
             raise InputError(f"`ignore` names `{name}`, which is not a column. {suggestion(name, header[:40])}")
-
-
-def _single_people(table: Table, column: str, used: Sequence[str]) -> bool:
-    """Whether rows have IDs, or repeat their patterns as a table of counts would not."""
-    others = _columns(table, [column, *used])
-    own = (len(cells) == len(table) > 20 and not re.search("[.,%]", "".join(cells)) for _, cells in others.values())
-    return any(map(names_a_person, others)) or any(own) or 5 * _patterns(table, column, used)[0] < 4 * len(table)
-
-
-def _check_totals(table: Table, column: str, counts: Array) -> None:
-    """Stop at rows that are called totals, or that have no labels and add up to all the others."""
-    others = _columns(table, [column])
-    unlabelled = np.sum([np.array([not cell for cell in cells])[codes] for codes, cells in others.values()], axis=0) > 1
-    for name, (codes, cells) in others.items():
-        texts = pd.Index(cells).str.lower()
-        called, vague = (texts.str.fullmatch(each)[codes] for each in ("(grand |sub-?)?totals?:?", "all|overall|sum"))
-        margin = vague | ((texts == "")[codes] & (unlabelled | is_ordinary(name)))
-        if called.any() or (2 * counts[margin].sum() == counts.sum() > 0 and 2 * margin.sum() < len(table)):
-            raise table.error(column, "this is a total of other rows. Delete the totals.", np.argmax(called | margin))
-
-
-def read_counts(
-    table: Table,
-    count: str | None,
-    used: Iterable[str | None],
-    ignore: Names | None,
-    advice: str = "name it as `count`",
-) -> tuple[str | None, Array]:
-    """The column of counts, if there is one, and each row's count. A column called `count` need not be named."""
-    column = count or present(table, "count", ignore)
-    if column is None:
-        return None, np.ones(len(table), dtype=int)
-    counts = table.counts(column)
-    if (counts != 1).any():
-        if are_serial(counts) and counts.max() < 1.05 * counts.min():
-            raise table.error(column, "these are IDs, not counts.")
-        _check_totals(table, column, counts)
-        if count is None and _single_people(table, column, [name for name in used if name and name in table]):
-            raise table.error(
-                column,
-                "the rows look like single people, and this would multiply them. If it is the number that each row "
-                f"stands for, {advice}. If not, list it in `ignore`.",
-            )
-    return column, counts
