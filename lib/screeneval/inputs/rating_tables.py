@@ -26,8 +26,10 @@ from screeneval.inputs.unused import check_ignored, check_unused
 _USUAL = ("case", "reader", "modality", "rating", "disease", "stratum")
 
 
-def _in_folder(folder: Path) -> tuple[list[Path], list[str]]:
-    """The tables in a folder, and a note on any other file."""
+def _sources(folder: Source) -> tuple[Sequence[Source], list[str]]:
+    """The tables in a folder, or the one table, and a note on any other file."""
+    if not (isinstance(folder, Path) and folder.is_dir()):
+        return [folder], []
     found = visible_entries(folder)
     if (folder / "key.csv").exists() and (folder / "worklists").is_dir():
         raise InputError(f"`data` must hold only the worklists: give {folder / 'worklists'}, and key.csv as `key`.")
@@ -64,8 +66,7 @@ class RatingTables:
         wanted = {"rating": True, "case": key or self.folder, "disease": not key, "stratum": stratified}
         self.needed = [role for role in self.column if wanted.get(role) or role in named]
         required = [self.column[role] or role for role in self.needed if role != "disease"]
-        sources: Sequence[Source]
-        sources, self.notes = _in_folder(self.folder) if self.folder else ([data], [])
+        sources, self.notes = _sources(data)
         self.tables = [read_table(source, [required], sheet, alone=True) for source in sources]
         check_ignored(ignore, self.tables)
         self._parts = [self._read(table) for table in self.tables]
