@@ -1,6 +1,7 @@
 """What every function and every result has in common."""
 
 import inspect
+import pickle
 import re
 import subprocess
 import sys
@@ -45,6 +46,7 @@ def test_a_call_checks_as_the_command_does(tmp_path):
     message = stopped(se.mcnemar, diseased="1,2,3", unverified="at randm")
     assert refusal("mcnemar", tmp_path, diseased="1,2,3", unverified="at randm").startswith(message)
     assert "Did you mean `margin`" in stopped(se.mcnemar, diseased=[1, 2, 3], margn=0.9)
+    assert stopped(se.mcnemar, data="x.csv", new=pd.Series(["P001"])) == "`new` takes names, not a column's values."
     assert "by name" in stopped(se.mcnemar, [1, 2, 3])
     assert "a path or a DataFrame" in stopped(se.mcnemar, data=np.zeros((2, 3)))
     assert se.mcnemar(diseased=np.array([1, 2, 3]), unverified="at random", alpha="1%").settings.alpha == 0.01
@@ -91,6 +93,17 @@ def test_a_later_edit_of_the_dataframe_does_not_reach_the_result():
     trial = se.mcnemar(data=rows)
     rows.loc[1, "old"] = 1
     assert trial.rerun().true_positive_ratio.value == 2
+
+
+@pytest.mark.parametrize("report", REPORTS)
+def test_a_result_can_be_stored(report):
+    result = example(report)
+    assert pickle.loads(pickle.dumps(result)).rerun().to_dict() == result.to_dict()
+
+
+def test_a_key_with_a_value_for_each_modality_gives_them_all():
+    roc = example("reader_roc")
+    assert roc.auc == {name: roc[f"auc[{name}]"] for name in ("Unaided", "With AI")}
 
 
 def test_an_auc_waits_for_no_bootstrap_and_no_figure():

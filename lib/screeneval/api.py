@@ -30,13 +30,10 @@ def _takes(settings: Callable[_P, _S]) -> Callable[[Callable[[_S], View]], Calla
     declared: Any = settings
 
     def publish(analyse: Callable[[_S], View]) -> Any:
-        def run(given: dict[str, Any]) -> Result:
-            return Result(analyse(declared.checked(given)), run)
-
         def function(*unnamed: Any, **given: Any) -> Result:
             if unnamed:
                 raise InputError(f"Give every parameter by name, as in {analyse.__name__}(name=value).")
-            return run(given)
+            return Result(analyse(declared.checked(given)), function)
 
         parameters = declared.parameters().values()
         vars(function).update(

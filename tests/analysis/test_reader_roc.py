@@ -132,9 +132,7 @@ def test_listing_every_case_twice_changes_nothing_once_clustered():
     for key in ("auc[A]", "auc_difference"):
         assert (clustered[key].value, clustered[key].se) == pytest.approx((once[key].value, once[key].se))
     assert clustered["partial_auc[A]"].se == pytest.approx(once["partial_auc[A]"].se, rel=0.1)
-    assert "160 cases, 80 of them with cancer. The 160 cases belong to 80 clusters of woman, 40 of" in wording(
-        clustered
-    )
+    assert "160 cases, 80 of them with cancer. The 160 cases belong to 80 clusters (woman), 40 of" in wording(clustered)
     assert "cancers" not in wording(clustered)
 
 

@@ -20,6 +20,8 @@ ROWS = pd.DataFrame({"year": [2019, 2019, 2020], "dense": [True, False, True], "
         (pd.crosstab(ROWS["year"], ROWS["dense"]), "year|dense: False|dense: True / 2019|1|1 / 2020|0|1"),
         (ROWS.groupby(["year", "dense"])["n"].sum()[:2], "year|dense|n / 2019|False|12,345 / 2019|True|2,019"),
         (ROWS.groupby("year").agg({"n": ["min"]}), "year|n, min / 2019|2,019 / 2020|5"),
+        (pd.Series([7, 7, 3]).value_counts(), "|count / 7|2 / 3|1"),
+        (pd.DataFrame({"p": [0.04999]}).style, "p / 0.04999"),
         (ROWS[["n"]].describe()[:1], "|n / count|3"),
         ([{"year": 2019.0, "ok": np.True_}, {"year": None, "ok": None}], "year|ok / 2019|True / |"),
     ],

@@ -79,7 +79,7 @@ def test_repeated_people_are_clusters():
     assert "52 cancers" not in wording(trial)
     roc = study("reader_roc", "row_per_image", cluster="patient_id", unit=["image", "images"])
     assert round(roc.auc.se, 3) == 0.040
-    assert "1,200 images belong to 300 clusters of patient_id" in roc.verdict
+    assert "1,200 images belong to 300 clusters (patient_id)" in roc.verdict
 
 
 def test_stand_ins_for_no_person_can_be_left_out():

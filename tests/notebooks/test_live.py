@@ -107,6 +107,12 @@ def test_a_scratch_cell_sets_no_parameter(lab):
         assert lab.run(scratch, lab.cells[2]).startswith("InputError: `margin` was set outside the parameters cell.")
 
 
+def test_a_parameter_without_a_line_cannot_be_set_elsewhere(lab):
+    assert "Set `alpha` in the parameters cell" in lab.run("study.alpha = 0.01")
+    lab.edit("^margin: .*\n", "")
+    assert "`margin` was set outside" in lab.run(lab.parameters, "margin = 0.9", lab.cells[2])
+
+
 def test_what_is_shown_follows_the_parameters(lab):
     lab.edit("= 0.85", "= 0.97")
     assert "parameters have changed" in lab.run(lab.parameters, 'report.show(trial, "forest")')
@@ -135,8 +141,21 @@ def test_tab_and_help(lab):
     assert "image/png" in lab.outputs('trial.figures["forest"]')[0]["data"]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        'report.show("ratios")',
+        'report.show(trial, "data")',
+        'report.show(trial, "ratio")',
+        'report.figure("a", 1, "", "")',
+    ],
+)
+def test_a_slip_in_showing_is_a_one_line_error(lab, code):
+    assert re.fullmatch(r"\w+Error: .+", lab.run(code))
+
+
 def test_a_pyplot_figure_is_shown_once(lab):
-    code = "import matplotlib.pyplot as plt\nplt.loglog([1, 1000])\nreport.figure('own', plt.gcf(), 'Own.', 'A line')"
+    code = "import matplotlib.pyplot as plt\nplt.loglog([1, 1000])\nreport.figure('own', plt.gca(), 'Own.', 'A line')"
     assert sum("image/png" in output["data"] for output in lab.outputs(code)) == 1
 
 

@@ -89,3 +89,17 @@ def test_a_full_disk_is_called_that(tmp_path):
     with pytest.raises(OSError, match="No space") as caught:
         render(tmp_path, "html", find("mcnemar"))
     assert explained(caught.value).startswith("The disk is full")
+
+
+def test_a_second_analysis_replaces_nothing_of_the_first(default, tmp_path):
+    extended = nbformat.read(ROOT / "notebooks/mcnemar.ipynb", 4)
+    added = 'other = trial.rerun(diseased=[9, 9, 1])\nreport.answer(other)\nreport.show(other, "ratios", "forest")'
+    extended.cells.append(nbformat.v4.new_code_cell(f'{added}\nreport.table("ratios", [[1]], "Mine.")'))
+    nbformat.write(extended, tmp_path / "extended.ipynb")
+    built = build(tmp_path / "extended.ipynb", tmp_path / "out", "--to", "html")
+    assert built.results == default("mcnemar").results
+    assert [
+        built.table(name).iloc[0, -1 if name == "ratios_3" else 1] for name in ("ratios", "ratios_2", "ratios_3")
+    ] == [31, 18, 1]
+    captions = re.findall(r"(?:Table|Figure) \d+\.", built.text)
+    assert len(captions) == len(set(captions))

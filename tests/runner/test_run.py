@@ -87,7 +87,7 @@ def test_ordinary_cells_show_up_in_html_and_pdf(tmp_path):
     for text in (built.text, built.pdf_text):
         assert all(words in text for words in ("my column", "4242", "``` my print", "My prose"))
         assert "begin" not in text
-    assert built.text.startswith("How many to screen Everyone")
+    assert built.text.startswith("How many to screen Both tests")
     assert "data:image/png" in (built.folder / "report.html").read_text(encoding="utf-8")
     assert b"/Subtype/Image" in (built.folder / "report.pdf").read_bytes().replace(b" ", b"")
 

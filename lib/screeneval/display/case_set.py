@@ -125,7 +125,8 @@ class CaseSetView(View):
     @paragraph()
     def comparison(self) -> str:
         return sentences(
-            f"For comparison, a random sample of this size with a quarter {self.terms.diseased} would have a standard",
+            f"For comparison, a random sample of this size, a quarter of it {self.terms.diseased}, would have a "
+            "standard",
             f"error of {self.plan.random_standard_error:.4f}.",
             self.plan.too_few_for_random and f"The registry has too few {self.terms.diseased} for that.",
             "Both figures leave out the variation between readers.",

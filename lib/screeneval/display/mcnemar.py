@@ -24,13 +24,14 @@ class TrialText(View):
         return interval(estimate, alpha=alpha, apart=[1, self.settings.margin or 1])
 
     def _compared(self, noun: Noun, outcome: Comparison) -> str:
-        counts, by = outcome.counts, "under" if " with " in noun.one else "with"
+        counts = outcome.counts
+        found, by = (" found", "by") if " with " in noun.one else ("", "with")
         if not counts.either:
-            return f"There were no {noun} {by} either test."
+            return f"There were no {noun}{found} {by} either test."
         finding = f"significantly {'more' if outcome.more else 'fewer'}"
         return (
             f"There {'were an estimated' if self.trial.corrected else 'was' if counts.new == 1 else 'were'} "
-            f"{noun(counts.new)} {by} {self.new} and {count(counts.old)} {by} {self.old}, "
+            f"{noun(counts.new)}{found} {by} {self.new} and {count(counts.old)} {by} {self.old}, "
             f"a ratio of {self.ratio_text(outcome.ratio, outcome.alpha)}: "
             f"{finding if outcome.significant else 'not a significant difference'} ({p_is(outcome.test.p)})."
         )
@@ -61,6 +62,8 @@ class TrialText(View):
             return self._by_design()
         if found.significant:
             return f"{'More' if found.more else 'Fewer'} {cases} were found by {self.new} than by {self.old}."
+        if " " in cases.many:
+            return f"No difference was shown between {self.new} and {self.old} in the {cases} that they found."
         return f"No difference in {cases} found was shown between {self.new} and {self.old}."
 
     def _on_true_positives(self) -> str:
@@ -80,8 +83,8 @@ class TrialText(View):
             f"{self.terms.diseased} per 1,000 screened.",
             trial.repeats
             and f"The {self.terms.diseased(trial.diseased_seen)} that were verified belong to "
-            f"{counted(trial.diseased_clusters, 'cluster')} of "
-            f"{self.settings.cluster}, which the intervals allow for.",
+            f"{counted(trial.diseased_clusters, 'cluster')} "
+            f"({self.settings.cluster}), which the intervals allow for.",
         )
 
     def _on_false_positives(self) -> str:
@@ -183,7 +186,7 @@ class TrialText(View):
         trial, settings, alpha = self.trial, self.settings, self.settings.alpha
         return sentences(
             f"Methods. We compared {self.new} with {self.old} in a paired design, in which",
-            "everyone's disease status was sought."
+            f"the disease status of all {self.terms.units} was sought."
             if trial.complete
             else "only those positive on either test were verified [1].",
             "We estimated the ratio of true-positive "

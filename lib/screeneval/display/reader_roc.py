@@ -110,8 +110,8 @@ class ReaderView(View):
             return ""
         cases = self.study.rated_cases
         return (
-            f"The {self.units(cases['count'].sum())} belong to {counted(cases['cluster'].nunique(), 'cluster')} of "
-            f"{self.settings.cluster}, {cases['cluster'][cases['diseased']].nunique():,} of them with "
+            f"The {self.units(cases['count'].sum())} belong to {counted(cases['cluster'].nunique(), 'cluster')} "
+            f"({self.settings.cluster}), {cases['cluster'][cases['diseased']].nunique():,} of them with "
             f"{self.terms.condition}, which the intervals allow for."
         )
 

@@ -8,9 +8,11 @@ import sys
 from base64 import b64encode
 from dataclasses import replace
 from html import escape
+from itertools import chain, count
 from typing import Any
 
 from IPython.display import publish_display_data
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from screeneval.display.canvas import rendered
@@ -19,12 +21,13 @@ from screeneval.display.result import Result, as_json
 from screeneval.display.tables import Cited, Formats, Table, as_html, users_table
 from screeneval.display.view import Picture
 from screeneval.display.words import listed, sentences
+from screeneval.errors import InputError
 from screeneval.inputs.provenance import Provenance
 from screeneval.outbox import exporting
 
 _RULES = {"answer": "#0b5a8c", "caution": "#d55e00"}
-# The numbers given so far, kept for as long as the study is the same, so that a cell that is run again keeps its own.
-_numbered: dict[str, dict[str, list[str]]] = {}
+# What has been shown, kept for as long as the study is the same, so that a cell that is run again keeps its numbers.
+_shown: dict[str, dict[str, dict[tuple[str, object], str]]] = {}
 
 
 def _paragraphs(*texts: object) -> str:
@@ -36,9 +39,10 @@ class Report:
 
     def __init__(self, provenance: Provenance, title: str | None = None, note: str = "") -> None:
         self._check = provenance.check
-        self._numbers = _numbered.get(repr(provenance), {"Table": [], "Figure": []})
-        _numbered.clear()
-        _numbered[repr(provenance)] = self._numbers
+        self._names = _shown.get(repr(provenance), {"Table": {}, "Figure": {}, "Data": {}})
+        _shown.clear()
+        _shown[repr(provenance)] = self._names
+        self._answered = False
         inherited = (
             provenance.inherited and f"Taken from the notebook's parameters cell: {listed(provenance.inherited)}."
         )
@@ -68,7 +72,7 @@ class Report:
             self._show(_paragraphs(text), text)
 
     def answer(self, headline: str | Result, *paragraphs: object) -> None:
-        """The box that gives the verdict. Given a result, it also shows its cautions and records its numbers."""
+        """The box that gives the verdict. A result's comes with its cautions, and the first one's is recorded."""
         if isinstance(headline, str):
             html = f"<p><strong>{escape(headline)}</strong></p>{_paragraphs(*paragraphs)}"
             self._show(html, sentences(headline, *paragraphs), "answer")
@@ -79,8 +83,9 @@ class Report:
         self.answer(*result.verdict.split("\n\n"), *paragraphs)
         for caution in result.cautions:
             self.warn(caution)
-        if exporting():
+        if exporting() and not self._answered:
             self.record(**result.to_dict())
+        self._answered = True
 
     def warn(self, *texts: object) -> None:
         """A caution."""
@@ -93,24 +98,41 @@ class Report:
 
     def show(self, result: Result, *names: str) -> None:
         """A result's tables, figures and paragraphs, by name. Those that do not apply to its study are left out."""
+        if not (isinstance(result, Result) and names):
+            raise InputError('Give a result and what to show of it, as in report.show(trial, "ratios").')
         for name in names:
             match result.exhibit(name):
                 case Table() as table:
-                    self._table(name, table)
-                case Picture(figure, caption, alt):
-                    self.figure(name, figure, caption, alt)
-                case text:
+                    self._table(name, table, repr(result.settings))
+                case Picture() as picture:
+                    self._figure(name, picture, repr(result.settings))
+                case str() | None as text:
                     self.say(text)
+                case _:
+                    raise InputError(f"`{name}` has no caption. Show it with report.table, if a report may hold it.")
 
-    def _caption(self, kind: str, name: str, caption: str) -> str:
-        names = self._numbers[kind]
-        if name not in names:
-            names.append(name)
-        return f"<strong>{kind} {names.index(name) + 1}.</strong> {escape(caption)}"
+    def _number(self, kind: str, name: str, caption: str, owner: str) -> tuple[str, str]:
+        """A name for the file that nothing else has, and the numbered caption as HTML.
+
+        The command runs each cell once, so there a name that comes again is another table or figure.
+        """
+        names = self._names[kind]
+        key = name, len(names) if exporting() else owner
+        taken = [*names.values(), *self._names["Data" if kind == "Table" else kind].values()]
+        names.setdefault(
+            key, next(each for each in chain([name], (f"{name}_{n}" for n in count(2))) if each not in taken)
+        )
+        return names[key], f"<strong>{kind} {list(names).index(key) + 1}.</strong> {escape(caption)}"
 
     def cite(self, name: str) -> str:
         """`Table 3` or `Figure 1` for what was shown under this name; empty if nothing was."""
-        return next((f"{kind} {names.index(name) + 1}" for kind, names in self._numbers.items() if name in names), "")
+        places = (
+            (kind, at)
+            for kind, names in self._names.items()
+            for at, each in enumerate(names.values(), 1)
+            if each == name
+        )
+        return next((f"{kind} {at}" for kind, at in places), "")
 
     def table(
         self, name: str, rows: Any, caption: str, formats: Formats | None = None, columns: list[str] | None = None
@@ -121,31 +143,36 @@ class Report:
         """
         self._table(name, users_table(rows, caption, formats, columns))
 
-    def _table(self, name: str, table: Table) -> None:
+    def _table(self, name: str, table: Table, owner: str = "") -> None:
         if Cited in set(map(type, table.rows.to_numpy(object).ravel())):
             table = replace(table, rows=table.rows.map(lambda cell: self.cite(cell) if type(cell) is Cited else cell))
-        files = {f"tables/{name}.csv": table.csv()} if exporting() else {}
+        stem, caption = self._number("Data" if table.long else "Table", name, table.caption, owner)
+        files = {f"tables/{stem}.csv": table.csv()} if exporting() else {}
         if table.long:
             place = next(iter(files), f'the result\'s tables["{name}"]')
             text = f"{table.caption} is in {place} ({len(table.rows):,} rows)."
             self._show(_paragraphs(text), text, files=files)
         else:
             cells = table.text()
-            html = as_html(cells, self._caption("Table", name, table.caption))
-            self._show(html, "\n".join(map(" | ".join, cells)), files=files)
+            self._show(as_html(cells, caption), "\n".join(map(" | ".join, cells)), files=files)
 
-    def figure(self, name: str, figure: Figure, caption: str, alt: str) -> None:
+    def figure(self, name: str, figure: Figure | Axes, caption: str, alt: str) -> None:
         """A numbered figure, which the command saves under `figures/`. `alt` is for those who cannot see it."""
+        whole = figure.get_figure(root=True) if isinstance(figure, Axes) else figure
+        if not isinstance(whole, Figure):
+            raise InputError("Give a matplotlib figure or its axes, such as plt.gcf().")
+        self._figure(name, Picture(whole, caption, alt))
+
+    def _figure(self, name: str, picture: Picture, owner: str = "") -> None:
         self._check()
-        legend = self._caption("Figure", name, caption)
+        figure, (stem, legend) = picture.figure, self._number("Figure", name, picture.caption, owner)
         if exporting():
-            about = {"screeneval": {"figure": name, "caption": legend, "alt": alt}}
-            publish_display_data({"image/svg+xml": rendered(figure, "svg").decode(), "text/plain": alt}, about)
+            about = {"screeneval": {"figure": stem, "caption": legend, "alt": picture.alt}}
+            publish_display_data({"image/svg+xml": rendered(figure, "svg").decode(), "text/plain": picture.alt}, about)
         else:  # a notebook that is not yet trusted shows a PNG, but no SVG
-            publish_display_data(
-                {"image/png": b64encode(rendered(figure, "png")).decode(), "text/plain": digest(figure)}
-            )
-        self._show(f"<p>{legend}</p>", caption, only_in_notebook=True)
+            png = b64encode(rendered(figure, "png")).decode()
+            publish_display_data({"image/png": png, "text/plain": digest(figure)})
+        self._show(f"<p>{legend}</p>", picture.caption, only_in_notebook=True)
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close(figure)  # or it would show the figure again when the cell ends
 

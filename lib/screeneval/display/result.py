@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from functools import cached_property
 from html import escape
-from operator import attrgetter, itemgetter, methodcaller
+from operator import attrgetter, methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -83,11 +83,11 @@ class Result:
     figures: Mapping[str, "Figure"]
     paragraphs: Mapping[str, str]
     _view: View
-    _rerun: Callable[[dict[str, Any]], "Result"]
+    _rerun: Callable[..., "Result"]
     _results: Named[Any]
     _made: Named[Any]
 
-    def __init__(self, view: View, rerun: Callable[[dict[str, Any]], "Result"]) -> None:
+    def __init__(self, view: View, rerun: Callable[..., "Result"]) -> None:
         results, exhibits = view.analysis.results(), view.exhibits()
         computed = Named("result", results.keys, lambda key: results[key]())
         made = Named(
@@ -101,13 +101,16 @@ class Result:
         vars(self).update(_view=view, _rerun=rerun, _results=computed, _made=made, paragraphs=named("paragraph"))
         vars(self).update(tables=named("table", Table.numbers), figures=named("figure", attrgetter("figure")))
         # Properties, because Jupyter's Tab does not look inside an object that has a __getattr__.
-        own = {key: property(itemgetter(key)) for key in results if key.isidentifier()}
+        own = {stem: property(methodcaller("_under", stem)) for stem in (key.partition("[")[0] for key in results)}
         own |= {name: property(methodcaller("exhibit", name)) for name, kind in exhibits.items() if kind == "frame"}
         object.__setattr__(self, "__class__", type("Result", (Result,), own | {"__doc__": Result.__doc__}))
 
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result, (self._view, self._rerun)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A result cannot be changed. For other parameters, call .rerun({name}=...).")
@@ -120,7 +123,7 @@ class Result:
     def rerun(self, **changes: Any) -> "Result":
         """The same study with some parameters changed. It issues nothing unless `issue_to` is among them."""
         kept = {name: value for name, value in vars(self.settings).items() if name != "issue_to"}
-        return self._rerun(kept | changes)
+        return self._rerun(**kept | changes)
 
     @cached_property
     def _verdict(self) -> list[str]:
@@ -161,6 +164,12 @@ class Result:
 
     def __getitem__(self, key: str) -> Any:
         return self._results[key]
+
+    def _under(self, stem: str) -> Any:
+        """A key's value or, where there is one for each modality, all of them by modality."""
+        if stem in self:
+            return self[stem]
+        return {key[len(stem) + 1 : -1]: self[key] for key in self if key.startswith(f"{stem}[")}
 
     def __contains__(self, key: str) -> bool:
         return key in self._results

@@ -82,6 +82,9 @@ class SizeView(View):
             f"their results, and is for comparing the {self.cases} that are verified.",
         )
 
+    def _on_units(self) -> str:
+        return when(self.settings.unit, f"The {self.units} are taken to be independent of one another.")
+
     def _on_recalls(self) -> str:
         sizing, settings, design = self.sizing, self.settings, self.sizing.recall_design
         if not design:
@@ -120,7 +123,7 @@ class SizeView(View):
         return [
             f"Screen {self.units(sizing.screened)} for {self.wanted} power to show {self._aim()}."
             + when(sizing.recalls_decide, f" Screen {sizing.needed:,} to compare the false positives too."),
-            sentences(f"This assumes {self._setting()}.", self._on_worst(), self._on_attendance()),
+            sentences(f"This assumes {self._setting()}.", self._on_worst(), self._on_attendance(), self._on_units()),
             sentences(
                 f"The analysis is {self._test()}. Its exact power is {percent(sizing.power(sizing.screened), 1)},",
                 f"and its exact type I error {significant(sizing.type_one_error, 2)}.",
@@ -232,6 +235,7 @@ class SizeView(View):
             self._on_margin(),
             f"We assume {self._setting()}.",
             self._on_attendance(),
+            self._on_units(),
             f"By exact enumeration of the outcomes, {subjects(sizing.screened)} give",
             f"{percent(sizing.power(sizing.screened), 1)} power to show {self._aim()},",
             f"with a type I error of {significant(sizing.type_one_error, 2)}.",

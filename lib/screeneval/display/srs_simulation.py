@@ -230,8 +230,8 @@ class SimulationView(ClaimsView):
         ladder, condition, diseased = self.simulation.steps, self.terms.condition, capital(self.diseased.many)
         names = {
             "classes": f"Random, {condition} share chosen",
-            "noncancer": f"{capital(self.terms.stratum('non-cancer'))} strata allocated too",
-            "cancer": f"{capital(condition)} strata allocated too",
+            "noncancer": f"Strata of the {self.healthy} allocated too",
+            "cancer": f"Strata of the {self.diseased} allocated too",
         }
         labels = {"Design": ladder.index.map(names), diseased: ladder["diseased"], "Efficiency": ladder["efficiency"]}
         caption = f"What each freedom adds, for {self.units(self.simulation.size)} and no limit on those on hand."

@@ -1,5 +1,6 @@
 """Tables as numbers, as HTML for reading and as CSV for reuse."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from html import escape
@@ -10,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from screeneval.display import words
+from screeneval.errors import InputError
 from screeneval.estimates import Estimate
+from screeneval.inputs.text import suggestion
 
 Formats = Mapping[str, Callable[[Any], str] | int]
 
@@ -126,7 +129,7 @@ def _disarmed(cell: Any) -> Any:
 
 def users_table(rows: Any, caption: str, formats: Formats | None, columns: list[str] | None) -> Table:
     """A table that keeps its row labels as columns and its column levels as one, and prints years as years."""
-    frame = Table(rows, caption, columns=columns).rows
+    frame = Table(rows.data if hasattr(rows, "set_caption") else rows, caption, columns=columns).rows
     levels = frame.columns.names
     heads = [
         ", ".join(
@@ -135,12 +138,16 @@ def users_table(rows: Any, caption: str, formats: Formats | None, columns: list[
         for parts in (frame.columns if len(levels) > 1 else zip(frame.columns, strict=True))
     ]
     frame, index = frame.set_axis(heads, axis=1), frame.index
-    labelled = any(index.names) or index.dtype.kind not in "iu" or _years(index)
+    labelled = isinstance(rows, pd.Series) or any(index.names) or index.dtype.kind not in "iu" or _years(index)
     if labelled and len(frame):
         frame = frame.reset_index(allow_duplicates=True, names=[str(name or "") for name in index.names])
     as_typed = [str(name or "") for name in index.names if labelled]
     as_typed += [name for name, cells in frame.items() if cells.notna().any() and _years(cells)]
-    plain = {name: lambda cell: "" if cell != cell else f"{cell:.12g}" for name in as_typed}
+    plain: dict[str, Any] = {name: lambda cell: "" if cell != cell else f"{cell:.12g}" for name in as_typed}
+    plain |= {name: words.p_value for name in heads if re.fullmatch(r"(?i)p([-_ ]?val(ue)?)?", name)}
+    for name in formats or ():
+        if name not in frame:
+            raise InputError(f"`formats` names `{name}`, which is not a column. {suggestion(name, heads)}")
     return Table(frame, caption, plain | dict(formats or {}))
 
 

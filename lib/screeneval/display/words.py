@@ -127,10 +127,10 @@ def span(values: Iterable[float], decimals: int = 2, scale: float = 1, unit: str
 
 def capital(text: str) -> str:
     """
-    >>> capital("cases of CIN2+")
-    'Cases of CIN2+'
+    >>> capital("cases of CIN2+"), capital("hrHPV")
+    ('Cases of CIN2+', 'hrHPV')
     """
-    return text[:1].upper() + text[1:]
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
 def sentences(*texts: object) -> str:

@@ -45,14 +45,14 @@ def _largest_declaration(cells: list[Cell]) -> Collection[str]:
     return ()
 
 
-def parameters_cell(cells: list[Cell], known: Collection[str] = ()) -> tuple[str, str]:
-    """The source of the parameters cell when it was last run, and that of papermill's cell after it, if any.
+def parameters_cell(cells: list[Cell], known: Collection[str] = ()) -> tuple[str, list[str]]:
+    """The source of the parameters cell when it was last run, and those of the cells run since.
 
     JupyterLab sends a cell's tags. Other clients do not, and there it is the last cell to declare two of the `known`
     parameters (or one of two), which by default are those of the longest cell of declarations.
 
     >>> parameters_cell([Cell("a: int = 1\\nb: int = 2"), Cell("a: int = 3"), Cell("cutoff: float = 0.5")])
-    ('a: int = 3', '')
+    ('a: int = 3', ['cutoff: float = 0.5'])
     """
     runs = [at for at, cell in enumerate(cells) if "parameters" in cell.tags]
     if not runs:
@@ -60,5 +60,4 @@ def parameters_cell(cells: list[Cell], known: Collection[str] = ()) -> tuple[str
         runs = [at for at, cell in enumerate(cells) if len(cell.annotated & names) > (len(names) > 2)]
     if not runs:
         raise InputError("Run the parameters cell first. Each of its lines must be `name: type = default`.")
-    injected = [cell.source for cell in cells[runs[-1] + 1 :] if cell.source.startswith("# Parameters\n")]
-    return cells[runs[-1]].source, "".join(injected[-1:])
+    return cells[runs[-1]].source, [cell.source for cell in cells[runs[-1] + 1 :]]

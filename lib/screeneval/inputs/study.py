@@ -1,5 +1,6 @@
 """The checked parameters of a running notebook, however it was started."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -35,17 +36,20 @@ class Study:
     def __init__(self, namespace: Mapping[str, Any], analysis: Any = None) -> None:
         settings: type[Settings] | None = analysis and analysis.settings
         self._known = settings.parameters() if settings else {}
-        self._sources = parameters_cell(cells_run(), self._known)
-        cell, injected = map(declarations, self._sources)
-        self._declared = self._known or cell
+        self._source, since = parameters_cell(cells_run(), self._known)
+        from_papermill = [source for source in since if source.startswith("# Parameters\n")]
+        cell, injected = declarations(self._source), declarations("".join(from_papermill[-1:]))
+        self._declared, typed = self._known or cell, {name: each.default for name, each in (cell | injected).items()}
         in_order = bool(injected) or exporting()  # run once from the top, so that nothing is left over
-        typed = {name: namespace.get(name, each.default) for name, each in (cell | injected).items()}
-        for name, each in cell.items():
-            if not in_order and repr(typed[name]) != repr(each.default):
-                raise InputError(
-                    f"`{name}` was set outside the parameters cell. Set it there, or rename your variable, "
-                    "and run that cell again."
-                )
+        if in_order and not settings:  # a notebook of one's own may derive a value before it gets here
+            typed = {name: namespace.get(name, value) for name, value in typed.items()}
+        changed = [name for name, value in typed.items() if repr(namespace.get(name, value)) != repr(value)]
+        assigned = re.findall(r"^(\w+) *(?::.+)?=", "\n".join(since), flags=re.M)
+        if strays := changed or [name for name in assigned if name in self._known.keys() - typed.keys()]:
+            raise InputError(
+                f"`{strays[0]}` was set outside the parameters cell. Set it there, or rename your variable, "
+                "and run that cell again."
+            )
         defaults = {name: each.default for name, each in self._declared.items()}
         self._values = convert_all(self._declared, defaults | typed, Path())
         unseen = cell.keys() - injected.keys() if in_order else set()
@@ -65,10 +69,13 @@ class Study:
             return ""
         named = ", ".join(f"{name} ({spelt(value)})" for name, value in borrowed.items())
         numbers = all(isinstance(value, float) for value in borrowed.values())
-        return f"{leading_comment(example).rstrip('.')}: {named}." if numbers else leading_comment(example)
+        if numbers:
+            return f"{leading_comment(example).rstrip('.')}: {named}."
+        reworded = self._values["unit"] or self._values["condition"] != self._declared["condition"].default
+        return leading_comment(example) + " Only its wording follows your condition and unit." * bool(reworded)
 
     def _check(self) -> None:
-        if parameters_cell(cells_run(), self._known) != self._sources:
+        if parameters_cell(cells_run(), self._known)[0] != self._source:
             raise InputError("The parameters have changed. Run the cells under them again, from the first.")
 
     def keys(self) -> Iterable[str]:
@@ -84,6 +91,11 @@ class Study:
         if name.startswith("_"):
             raise AttributeError(name)
         return self[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_") and name != "note":
+            raise InputError(f"Set `{name}` in the parameters cell, or call .rerun({name}=...) on a result.")
+        super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
         return [*self._values, "note", "provenance"]
