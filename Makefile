@@ -67,7 +67,7 @@ $(READY): pyproject.toml requirements.txt
 	@touch $@
 
 test: $(READY) ## pytest, doctests and nbval
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 lint: $(READY) ## ruff on everything, mypy on lib/
 	$(BIN)/ruff check .

@@ -185,6 +185,8 @@ DESIGNS = {
     "cases nested in modality": CASE % 2 == WAY,
     "cases nested in reader": CASE % 4 == WHO,
     "split plot": CASE % 2 == WHO % 2,
+    "three of four readers a case": CASE % 4 != WHO,
+    "one reader reads all, the others a share": (WHO == 0) | (CASE % 3 == WHO - 1),
     "each case read by two": (CASE - WHO) % 4 < 2,
 }
 
@@ -203,6 +205,13 @@ def test_a_design_is_not_a_defect(design):
 def test_attrition_is_counted_whether_the_rows_are_blank_or_absent(lost):
     assert missing(ROWS.assign(rating=ROWS["rating"].mask(lost))) == lost.sum()
     assert missing(ROWS[~lost]) == lost.sum()
+
+
+def test_heavy_attrition_is_no_design():
+    lost = np.random.default_rng(5).random(len(ROWS)) < 0.4
+    assert missing(ROWS.assign(rating=ROWS["rating"].mask(lost))) == lost.sum()
+    assert missing(ROWS.assign(rating=ROWS["rating"].mask((WHO == 0) & (WAY == 1)))) == 80
+    assert missing(ROWS[(WHO == 0) | (CASE % 2 == 0)]) == 3 * 2 * 40
 
 
 def test_the_tables_and_paragraphs_fit_the_study():

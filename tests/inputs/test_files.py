@@ -92,6 +92,17 @@ def test_other_kinds_of_file(tmp_path, name, save):
     assert result(tmp_path / name) == EXPECTED
 
 
+def test_a_transport_file_must_be_one_whole_data_set(tmp_path, write):
+    pyreadstat.write_xport(FRAME, str(tmp_path / "t.xpt"))
+    content = (tmp_path / "t.xpt").read_bytes()
+    assert (
+        result(write(content.replace("ö".encode(), b"\xf6 ").replace("Åre".encode(), b"\xc5re "), "t.xpt")) == EXPECTED
+    )
+    for damaged, message in [(content[:-47], "cut short"), (content + content[240:], "several data sets")]:
+        with pytest.raises(InputError, match=message):
+            result(write(damaged, "t.xpt"))
+
+
 def test_parquet_columns_that_are_not_used_may_hold_anything(tmp_path):
     table = pa.Table.from_pandas(FRAME).append_column("when", pa.array([2**62] * 4, pa.timestamp("ms")))
     pyarrow.parquet.write_table(table.append_column("lesions", pa.array([[1], [], None, [2]])), tmp_path / "t.parquet")
@@ -196,6 +207,7 @@ def test_too_many_rows_are_refused(write, monkeypatch):
         ("45%;0;5 %", [0.45, 0, 0.05]),
         ("45%;45", "per cent sign"),
         ("1;#DIV/0!", "row 3: #DIV/0! is a spreadsheet's error"),
+        ("1;<0.5", "If it is a bound"),
         ("1;inf", "row 3"),
         ("1;nan", "row 3"),
     ],

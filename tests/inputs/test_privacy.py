@@ -40,10 +40,19 @@ def test_ids_in_any_role(report, people, each, column, kind):
         assert not re.search(r"(?i)qz|7,?310,?\d{3}|7\.31e", text), role
 
 
-@pytest.mark.parametrize("first", ["QZ001,South,1,0,1", "Qz Person,South,pos,neg,yes"])
+@pytest.mark.parametrize("first", ["QZ001,South,1,0,1", "Qz Person,South,pos,neg,yes", "731,Qz Person,1,0,new"])
 def test_a_file_without_a_header_is_not_quoted(write, first):
     message = stopped(se.mcnemar, data=write(f"{first}\nB,South,pos,neg,1\n"))
-    assert message == "table.csv has no column `new` in a header row. Does it have a header?"
+    assert re.fullmatch(r"table.csv has no column `\w+` in a header row. Does it have a header\?", message)
+
+
+@pytest.mark.parametrize(("kind", "cluster"), [("codes", None), ("numbers", None), ("names", "who")])
+def test_people_with_many_rows_are_no_subgroups(kind, cluster):
+    row = np.arange(480)
+    rows = pd.DataFrame(
+        {"new": row % 2, "old": row % 3 // 2, "disease": 1, "xyz": map(IDS[kind], row // 12), "who": row // 12}
+    )
+    assert "pick out single people" in stopped(se.mcnemar, data=rows, subgroup="xyz", cluster=cluster)
 
 
 def test_an_id_that_slipped_into_another_column_is_not_quoted(write):

@@ -7,12 +7,20 @@ from screeneval.inputs.scale import off_scale
 from support import stopped
 
 SCALES = {
-    "five points": (lambda rng, n: rng.integers(1, 6, n), [9, 8, 33, 55, 99, -1, -9]),
+    "five points": (
+        lambda rng, n: rng.integers(1, 6, n),
+        [9, 8, 7, 10, 33, 55, 99, -1, -9, (11, 22, 33, 44), (3.5, 55), (-1, -2, -3)],
+    ),
     "seven points": (lambda rng, n: rng.integers(1, 8, n), [9, 77, 99, -1]),
+    "BI-RADS": (lambda rng, n: rng.choice([1, 2, 4, 5], n), [9, 99]),
     "ten points": (lambda rng, n: rng.integers(1, 11, n), [55, 88, 99, -1]),
-    "0 to 100": (lambda rng, n: rng.normal(50, 20, n).clip(0, 100).round(), [200, 755, 888, 1000, -1, -45, 0.45]),
-    "0 to 100, mostly low": (lambda rng, n: (100 * rng.beta(0.5, 1, n)).round(), [555, 888, -1]),
+    "0 to 100": (
+        lambda rng, n: rng.normal(50, 20, n).clip(0, 100).round(),
+        [200, 755, 888, 1000, -1, -45, 0.45, (755, 450, 605, 880), (-7, -8, -9)],
+    ),
+    "0 to 100, mostly low": (lambda rng, n: (100 * rng.beta(0.3, 1, n)).round(), [755, 888, -1]),
     "0 to 100 in tens": (lambda rng, n: 10 * rng.integers(0, 11, n), [500, 888, -1]),
+    "0 to 10, with decimals": (lambda rng, n: rng.uniform(0, 10, n).round(1), [75, 88]),
     "0 to 1": (lambda rng, n: rng.beta(1.5, 1.5, n).round(3), [45, 9, 2.5, -1]),
 }
 MARKERS = {
@@ -20,6 +28,8 @@ MARKERS = {
     "PSA, with a few advanced cancers": lambda rng, n: np.append(rng.lognormal(1.2, 0.8, n), [310.0, 1480.0]).round(1),
     "ferritin": lambda rng, n: rng.lognormal(4, 1.1, n).round(),
     "a count of lesions": lambda rng, n: rng.integers(0, 14, n),
+    "a skewed count": lambda rng, n: rng.poisson(1.5, n),
+    "a difference": lambda rng, n: rng.normal(5, 8, n).round(),
     "a logit": lambda rng, n: rng.normal(2, 1, n).round(2),
     "from -2 to 2": lambda rng, n: rng.integers(-2, 3, n),
     "BI-RADS without 3": lambda rng, n: rng.choice([1, 2, 4, 5], n),
@@ -30,7 +40,9 @@ MARKERS = {
 
 def stopped_share(draw, size, *added):
     rng = np.random.default_rng(size)
-    return np.mean([off_scale(np.unique([*draw(rng, size), *added]).astype(float)).size > 0 for _ in range(100)])
+    return np.mean(
+        [off_scale(*np.unique(np.append(draw(rng, size), added), return_counts=True)).size > 0 for _ in range(100)]
+    )
 
 
 @pytest.mark.parametrize("size", [80, 600])

@@ -33,6 +33,12 @@ def ordinary(rows, seed):
         "No": np.arange(1, rows + 1),
         "n": np.arange(1, rows + 1),
         "patient_age": rng.integers(40, 75, rows),
+        "SCRDT": rng.integers(22000, 22200, rows),
+        "dob": rng.choice(pd.date_range("1960-01-01", periods=200).astype(str), rows),
+        "endoscopist_id": rng.integers(100, 140, rows),
+        "overweight": rng.integers(0, 2, rows),
+        "wt": np.where(rng.random(rows) < 0.12, 999, rng.normal(72, 13, rows).round(1)),
+        "uric_acid": rng.integers(200, 400, rows),
         "notes": rng.choice(["", "seen", "recalled, benign"], rows),
     }
 
@@ -59,7 +65,14 @@ LOOKALIKES = {
     "PatientID": np.where(ROW == 7, 3, ROW),
     "NHS number": ROW % 100,
     "subject": [f"{chr(97 + n % 26)}" for n in ROW],
-    "lopnr": ROW // 2,
+    "lopnr": 1000 + ROW % 77,
+    "xyz": ROW // 2,
+    "RANDNO": ROW % 99,
+    "Hospital No": ROW // 12,
+    "site_patient_id": ROW % 99,
+    "sampweights": 1 + ROW % 3,
+    "inv_prob": 1 + ROW % 3,
+    "WTMEC2YR": 9000 + 500 * ROW,
     "pseudonym": [f"X{n % 97:04}" for n in ROW],
     "weight": np.where(ROW % 3, 1.0, 12.5),
     "Weight": np.where(ROW % 3, 48.0, 95.0),
@@ -77,7 +90,10 @@ def test_a_weight_or_a_repeated_person_stops_the_run_until_it_is_ignored(report,
     assert len(CALLS[report](rows, ignore=name).data) == 120
 
 
-@pytest.mark.parametrize("name", ["n", "N", "women", "_FREQ_", "Number of women", "antal", "value", "Total"])
+@pytest.mark.parametrize(
+    "name",
+    ["n", "N", "women", "_FREQ_", "Number of women", "antal", "value", "Total", "group_size", "n_women_age_group"],
+)
 @pytest.mark.parametrize("by", [[], ["site"], ["site", "screen_date"]])
 def test_counts_under_any_name_stop_the_run_until_they_are_named(name, by):
     rows = people(2000).assign(**ordinary(2000, 1))
@@ -92,6 +108,18 @@ def test_a_column_called_count_does_not_multiply_single_people(others):
     rows = people(120).drop(columns="rating").assign(count=ROW % 4, **others)
     assert "would multiply them" in stopped(se.mcnemar, data=rows)
     assert [se.mcnemar(data=rows, **{way: "count"}).counts.sum(axis=None) for way in ("count", "ignore")] == [180, 120]
+
+
+@pytest.mark.parametrize("label", ["Total", "All sites", "Pooled", None])
+def test_rows_of_totals_stop_the_run(label):
+    rows = people(200).assign(site=np.arange(200) % 3)
+    counts = pd.concat([rows, rows.assign(site=label)]).value_counts(["site", "new", "old", "disease"], dropna=False)
+    assert "a total of other rows" in stopped(se.mcnemar, data=counts.reset_index())
+
+
+def test_an_id_in_another_letter_case_is_the_same_person():
+    rows = people(120).assign(who=[f"{'Pp'[n % 2]}{n // 4}" for n in ROW])
+    assert "belong to 30 clusters" in CALLS["reader_roc"](rows, cluster="who").verdict
 
 
 def test_a_person_within_a_cluster_is_settled_and_one_across_clusters_is_not():

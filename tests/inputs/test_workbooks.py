@@ -36,7 +36,12 @@ def people(path, **parameters):
 
 @pytest.mark.parametrize(
     "other",
-    [TABLE, [["site", "new", "old", "cancer"], *ROWS], [["centre", "ai", "reader", "cancer"], *ROWS], ROWS],
+    [
+        TABLE,
+        [["site", "new", "old", "cancer"], *ROWS],
+        [["centre", "ai", "reader", "cancer", "age"], *([*row, 50] for row in ROWS)],
+        ROWS,
+    ],
     ids=["same", "one header differs", "all headers differ", "no header"],
 )
 def test_a_sheet_that_may_hold_more_of_the_table_is_never_passed_over(book, other):
@@ -46,7 +51,7 @@ def test_a_sheet_that_may_hold_more_of_the_table_is_never_passed_over(book, othe
 
 
 def test_notes_a_dictionary_and_a_hidden_draft_are_passed_over(book):
-    dictionary = [["variable", "meaning"], *([name, "text"] for name in HEADER)]
+    dictionary = [["variable", "code", "meaning"], *([name, 1, "text"] for name in HEADER)]
     path = book(
         draft=TABLE[:3], notes=[["Locked in 2026"]], dictionary=dictionary, empty=[], final=TABLE, hidden=["draft"]
     )

@@ -11,6 +11,7 @@ from jupyter_client.manager import KernelManager
 
 from support import RELEASED, ROOT
 
+pytestmark = pytest.mark.xdist_group("live")  # the tests share a kernel
 COUNTS = {"diseased": "[300, 10, 12]", "margin": "0.85"}
 
 

@@ -5,6 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from support import REPORTS, build, notebook
 
+pytestmark = pytest.mark.xdist_group("browser")  # or two workers would wait for the same report
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 

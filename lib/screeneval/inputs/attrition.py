@@ -8,12 +8,7 @@ from screeneval.inputs.ratings import USES, Ratings
 
 
 def _by_design(rated: Array, blank: Array, reading: Array, case: Array, readers: int) -> Array:
-    """Missing ratings by reading, where no key says who was given what.
-
-    A reading's peers are those of the same reader or modality that hold three quarters of its cases. It is missing
-    what half of either kind rated. Its blanks are missing too if they are few, or if nobody rated the case.
-    A reader who saw each case in one modality only, as in a crossover, misses none that they rated in another.
-    """
+    """Missing ratings by reading, where no key says who was given what. docs/methods.md gives the rules."""
     from scipy.sparse import csr_array
 
     own, row = np.unique(reading, return_inverse=True)
@@ -21,18 +16,26 @@ def _by_design(rated: Array, blank: Array, reading: Array, case: Array, readers:
         csr_array((np.ones(rows.sum(), dtype=bool), (row[rows], case[rows])), (len(own), case.max() + 1)).astype(int)
         for rows in (rated, blank)
     )
-    shared = (has @ has.T).toarray()
-    sizes, others = shared.diagonal(), ~np.eye(len(own), dtype=bool)
-    same_reader, same_modality = (np.equal.outer(each, each) & others for each in (own % readers, own // readers))
-    peers = np.array([same_reader, same_modality]) & (4 * shared >= 3 * sizes[:, None])
-    unrated, missing = has.sum(axis=0) == 0, np.zeros(own[-1] + 1, dtype=int)
+    shared, per_case = (has @ has.T).toarray(), has.sum(axis=0)
+    sizes, itself, full = shared.diagonal(), np.eye(len(own), dtype=bool), per_case == per_case.max()
+    balanced = full.mean() >= 0.75
+    same_reader, same_modality = (np.equal.outer(each, each) & ~itself for each in (own % readers, own // readers))
+    holds = 4 * shared >= 3 * sizes[:, None]
+    if balanced:  # the cases with all their ratings show which readings were meant to be alike
+        meant = (has[:, full] @ has[:, full].T).toarray()
+        holds &= meant == meant.diagonal()
+    peers = holds & (same_reader | (same_modality & (sizes <= 3 * sizes[:, None])))
+    twinned = ((20 * shared >= 19 * np.maximum.outer(sizes, sizes)) & ~itself & ~same_reader).any(axis=1)
+    missing = np.zeros(own[-1] + 1, dtype=int)
     for at in range(len(own)):
-        *votes, elsewhere, mine = np.array([*peers[:, at], same_reader[at], ~others[at]]) @ has
-        expected = (2 * np.array(votes) >= np.maximum(peers[:, at].sum(axis=1, keepdims=True), 1)).any(axis=0)
+        panel = holds[at] & same_modality[at]
+        by_peers, by_panel, elsewhere, mine = np.array([peers[at], panel, same_reader[at], itself[at]]) @ has
         blanks = lacks[[at]].toarray()[0] > 0
-        due = expected | (blanks & (unrated | (3 * blanks.sum() < sizes[at])))
-        crossover = sizes[at] and not shared[at, same_reader[at]].any()
-        missing[own[at]] = (due & (mine == 0) & ~(crossover & (elsewhere > 0))).sum()
+        unplanned = 3 * blanks.sum() < sizes[at] or not (balanced or twinned[at])
+        due = (by_peers > 0) | (2 * by_panel > panel.sum()) | (blanks & (unplanned | (per_case == 0)))
+        crossover = not shared[at, same_reader[at]].any()
+        due &= (mine == 0) & ~(balanced & full) & ~(crossover & (elsewhere > 0))
+        missing[own[at]] = (due if sizes[at] else blanks).sum()
     return missing
 
 

@@ -12,21 +12,28 @@ from screeneval.inputs.kinds import Names
 from screeneval.inputs.table import Table
 from screeneval.inputs.unused import other_columns, patterns, present
 
+_SUMMED = r"total|\b(?:all|overall|sum|combined|pooled|both|whole)\b"
+
 
 def _single_people(table: Table, column: str, used: Sequence[str]) -> bool:
     """Whether rows have IDs, or repeat their patterns as a table of counts would not."""
-    others = other_columns(table, [column, *used])
+    others = dict(other_columns(table, [column, *used]))
     own = (len(cells) == len(table) > 20 and not re.search("[.,%]", "".join(cells)) for _, cells in others.values())
-    return any(map(names_a_person, others)) or any(own) or 5 * patterns(table, column, used)[0] < 4 * len(table)
+    return (
+        any(map(names_a_person, others))
+        or any(own)
+        or 5 * patterns(table, [*used, *(name for name, (_, cells) in others.items() if 2 * len(cells) <= len(table))])
+        < 4 * len(table)
+    )
 
 
 def _check_totals(table: Table, column: str, counts: Array) -> None:
     """Stop at rows that are called totals, or that have no labels and add up to all the others."""
-    others = other_columns(table, [column])
+    others = dict(other_columns(table, [column]))
     unlabelled = np.sum([np.array([not cell for cell in cells])[codes] for codes, cells in others.values()], axis=0) > 1
     for name, (codes, cells) in others.items():
         texts = pd.Index(cells).str.lower()
-        called, vague = (texts.str.fullmatch(each)[codes] for each in ("(grand |sub-?)?totals?:?", "all|overall|sum"))
+        called, vague = texts.str.fullmatch("(grand |sub-?)?totals?:?")[codes], texts.str.contains(_SUMMED)[codes]
         margin = vague | ((texts == "")[codes] & (unlabelled | is_ordinary(name)))
         if called.any() or (2 * counts[margin].sum() == counts.sum() > 0 and 2 * margin.sum() < len(table)):
             raise table.error(column, "this is a total of other rows. Delete the totals.", np.argmax(called | margin))

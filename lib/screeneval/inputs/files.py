@@ -12,7 +12,7 @@ from screeneval.inputs.delimited import read_delimited
 from screeneval.inputs.header import absent, check_size, column_key, no_header
 from screeneval.inputs.kinds import Names, Source
 from screeneval.inputs.table import Table, as_text, without_blank_rows
-from screeneval.inputs.text import check_file, tidy
+from screeneval.inputs.text import check_file, decoded, tidy
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".gz")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -42,15 +42,30 @@ def _framed(name: str, frame: pd.DataFrame, required: Sequence[Names], **about: 
     return without_blank_rows(name, numbered, **about)
 
 
+def _check_transport(path: Path) -> None:
+    """A SAS transport file does not say how many rows it has, so the library reads what is there."""
+    content = path.read_bytes()
+    if len(content) % 80:
+        raise InputError(f"{path.name} is not a whole SAS transport file. It may have been cut short.")
+    if content.count(b"HEADER RECORD*******MEMB") > 1:
+        raise InputError(f"{path.name} holds several data sets. Export the one to be read by itself.")
+
+
 def _statistical(path: Path, required: Sequence[Names]) -> Table:
     import pyreadstat
 
     kind = _STATISTICAL[path.suffix.lower()]
-    read, whole = getattr(pyreadstat, f"read_{kind}"), {} if kind == "xport" else {"user_missing": True}
+    read, options = getattr(pyreadstat, f"read_{kind}"), dict[str, Any](user_missing=True)
+    if kind == "xport":
+        _check_transport(path)
+        options = {"encoding": "latin1"}  # it names none, and this one keeps every byte
     with _opening(path):
-        about = read(str(path), metadataonly=True)[1]
+        about = read(str(path), metadataonly=True, **options)[1]
         check_size(path.name, about.number_rows or 0, about.number_columns)
-        frame, about = read(str(path), disable_datetime_conversion=True, **whole)
+        frame, about = read(str(path), disable_datetime_conversion=True, **options)
+    for name, cells in frame.items() if kind == "xport" else ():
+        if accented := [cell for cell in cells.unique() if isinstance(cell, str) and not cell.isascii()]:
+            frame[name] = cells.replace({cell: decoded(cell.encode("latin1")) for cell in accented})
     labels = {
         column_key(name): {as_text(value): label for value, label in own.items()}
         for name, own in about.variable_value_labels.items()

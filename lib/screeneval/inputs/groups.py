@@ -9,7 +9,7 @@ from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.codes import Codebook
 from screeneval.inputs.header import column_key
-from screeneval.inputs.identity import looks_like_id, names_a_person
+from screeneval.inputs.identity import identifies, is_ordinary, looks_like_id
 from screeneval.inputs.table import Labels, Table
 
 _NO_LABEL = ("na", "n/a", "nan", "null", "<na>", ".")
@@ -24,7 +24,7 @@ def check_roles(columns: Mapping[str, list[str] | str | None]) -> None:
         for name in [names] if isinstance(names, str) else names or ():
             other = taken.setdefault(column_key(name), role)
             shown = {role, other} - _MAY_BE_IDS
-            if shown and ({role, other} & _MAY_BE_IDS or names_a_person(name)):
+            if shown and ({role, other} & _MAY_BE_IDS or identifies(name)):
                 raise InputError(f"`{min(shown)}` names the column of IDs `{name}`, which must not appear in a report.")
             if other != role and shown and shown != {"new", "old"} and "subgroup" not in shown:
                 raise InputError(f"`{other}` and `{role}` must not name the same columns.")
@@ -40,19 +40,36 @@ def _check_stand_ins(table: Table, column: str, codes: Array, names: pd.Index, d
         raise table.error(column, problem, np.argmax(codes == at))
 
 
+def _picks_out_people(column: str, labels: Labels, counts: Array | None, cluster: Array | None) -> bool:
+    """Whether a typical label has hardly anybody, or many labels look like IDs and are not of places or staff."""
+    names, ordinary = list(filter(None, labels.categories)), is_ordinary(column)
+    sizes: Array = np.bincount(labels.codes, counts)
+    if cluster is not None and not ordinary:
+        sizes = pd.Series(cluster).groupby(labels.codes).nunique().to_numpy()
+    typical, coded = np.median(sizes[: len(names) or None]), all(map(looks_like_id, names))
+    many = len(names) >= 10
+    return bool(
+        names
+        and (
+            (len(names) >= 4 and typical < 2) or (typical < 5 and (many or coded)) or (many and coded and not ordinary)
+        )
+    )
+
+
 def read_labels(
-    table: Table, column: str | None, limit: int, book: Codebook | None = None, counts: Array | None = None
+    table: Table,
+    column: str | None,
+    limit: int,
+    book: Codebook | None = None,
+    counts: Array | None = None,
+    cluster: Array | None = None,
 ) -> Labels:
     """`Table.labels`, for labels that a report will show. With a `book`, `codes` may say which are missing."""
     labels = table.labels(column, limit, book.missing(column) if book and column else ())
     if column is None or column not in table:
         return labels
-    names, sizes = labels.categories, np.bincount(labels.codes, counts)
-    typical, coded = (
-        np.median(sizes[names != ""]) if any(names) else np.inf,
-        all(map(looks_like_id, filter(None, names))),
-    )
-    if (len(names) >= 4 and typical < 2) or (typical < 5 and (len(names) >= 10 or coded)):
+    names = labels.categories
+    if _picks_out_people(column, labels, counts, cluster):
         raise table.error(column, "its values pick out single people, as IDs do, and must not appear in a report.")
     if twins := [name for name in names if name[-1:] in (".", ",", ";") and name[:-1] in names and name[:-1]]:
         problem = f"{twins[0]!r} differs from another label only by its last mark. Spell them alike, or apart."
@@ -66,8 +83,15 @@ def read_labels(
 def read_people(table: Table, column: str, book: Codebook | None = None) -> tuple[Array, pd.Index]:
     """`Table.ids`, for IDs that may repeat. With a `book` some may be missing, and otherwise every row needs one."""
     codes, ids = table.ids(column, book.missing(column) if book else ())
+    if (
+        not (lower := ids.str.lower()).equals(ids)
+        and not ids.str.upper().equals(ids)
+        and ids.str.fullmatch(r"\D*\d*").all()
+    ):
+        merged, lower = lower.factorize()[0], lower.unique()  # p1 is P1, though a hash's case is a part of it
+        codes, ids = merged[codes], ids[np.unique(merged, return_index=True)[1]]
     sizes = np.bincount(codes) * (ids != "")
-    doubtful = ids.str.lower().isin(_NO_ID) & (sizes > 1)
+    doubtful = lower.isin(_NO_ID) & (sizes > 1)
     if len(ids) >= 20 and np.median(sizes) < 10:  # one "person" with far more rows than any other is a code
         doubtful |= sizes >= max(10, 5 * np.partition(sizes, -2)[-2])
     advice = "Give each of those rows an ID of its own"

@@ -59,8 +59,8 @@ def no_header(name: str, layouts: Iterable[Rows], required: Sequence[Names]) -> 
     if not cells:
         return InputError(f"{name} is empty.")
     lacking, under = absent(required, row), {tidy(cell) for each in below for cell in each}
-    # A row that names no wanted column may be somebody's record. It is quoted only if it reads as a header.
-    is_header = len(lacking) < len(absent(required, [])) or (
+    # The row may be somebody's record. It is quoted only if it names two wanted columns, or reads as a header.
+    is_header = len(absent(required, [])) - len(lacking) > 1 or (
         not any(cell in under or re.match(r"[-+.]?\d|\D*\d{3}", cell) for cell in cells) and len(cells) > 1
     )
     hint = suggestion(lacking[0], [cell[:60] for cell in cells[:40]]) if is_header else "Does it have a header?"

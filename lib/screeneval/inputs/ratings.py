@@ -92,8 +92,8 @@ def _uses(reading: Array, case: Array, rating: Array, source: str) -> Array:
     if conflicts > min(max(used / 10, 10), used):
         raise InputError(
             f"In {source}, {conflicts:,} ratings conflict with another of the same case by the same reader. If a "
-            "column tells readers or modalities apart, name it as `reader` or `modality`. If these are one person's "
-            f"images, {_IF_IMAGES}."
+            "column tells readers or modalities apart, name it as `reader` or `modality`, and add one if none does. "
+            f"If these are one person's images, {_IF_IMAGES}."
         )
     return use
 

@@ -14,9 +14,10 @@ from screeneval.inputs.identity import are_serial
 from screeneval.inputs.table import Table
 from screeneval.inputs.text import fold
 
-_NO_VALUE = (-9999, -999, -99, -9, 99, 999, 9999)
+_NO_VALUE = (-9999, -999, -99, -9, 99, 777, 888, 997, 998, 999, 8888, 9999)
 _NO_RATING = re.compile(
-    r"\b(not (rated|read|done|assess\w+)|un(rated|read\w*|known)|missing|inadequate|n/a|no rating)\b"
+    r"\b((not? |non-?|un|cannot be )(rat(ed|ing|able)|read|done|assess|evalua|diagnostic|interpret"
+    r"|applicable|available)|unknown|unsatisfactory|inadequate|missing|technical|refused|skipped|don.t know|n/?a\b)"
 )
 
 
@@ -79,10 +80,10 @@ class Scale:
         groups = [np.ones(len(rating), dtype=bool)] if alike is None else [alike == each for each in np.unique(alike)]
         points = np.zeros(len(rating), dtype=bool)
         for group in () if self.labels else groups:
-            values = np.unique(rating[group])
+            values, which = np.unique(rating[group], return_inverse=True)
             if not self.ends and are_serial(values):
                 raise InputError(f"In {source}, the ratings look like IDs. If they are not, give `{self.prefix}range`.")
-            if not self.ends and (strays := off_scale(values)).size:
+            if not self.ends and (strays := off_scale(values, np.bincount(which, count[group]))).size:
                 rest, stray = np.setdiff1d(values, strays), group & (rating == strays[-1])
                 raise InputError(
                     f"{source} has ratings from {rest[0]:g} to {rest[-1]:g}, and {count[stray].sum():,} of "
@@ -117,28 +118,36 @@ def _recalls(rating: Array, is_cancer: Array, count: Array) -> bool:
     return bool(risk[0] - risk[1] > 3 * np.sqrt(pooled * (1 - pooled) * (1 / cases[:2]).sum()) and risk[2] > risk[1])
 
 
-def _past_the_top(rest: Array, next_value: float) -> bool:
-    """Whether distinct ratings fill a customary scale, and the next value lies well beyond it."""
-    whole, top = (rest % 1 == 0).all(), rest[-1]
-    if rest[0] < 0:
+def _past_points(rest: Array, strays: Array) -> bool:
+    """Whether ratings are the points of a short scale, and the others are not its next points."""
+    top, first = rest[-1], strays[0]
+    if len(rest) < 3 or top > 7 or (rest % 0.5).any() or len(rest) < top - rest[0]:
         return False
-    if whole and 3 <= len(rest) == top - rest[0] + 1 and top <= 7:  # points, of which 9 is the usual code for none
-        return bool(next_value >= min(top + 3, 9))
+    if rest[0] == 1:  # from 0, they may be a count with a long tail
+        return bool(first >= top + 2 and (first >= 11 or strays[-1] == 9 or (len(strays) == 1 and top in (5, 7))))
+    return bool(first >= max(3 * top, 11) or (top < 7 and strays.tolist() == [9]))  # 9 is the usual code for no rating
+
+
+def _past_the_end(rest: Array, first: float) -> bool:
+    """Whether ratings fill a scale that ends at 1, 10 or 100, and the next value lies well beyond it."""
+    whole, top = (rest % 1 == 0).all(), rest[-1]
     end = next((end for end in (1, 10, 100) if top <= end), np.inf)
-    if len(rest) < 6 or next_value <= end or (end == 10 and not whole) or top < 0.6 * end:
+    if len(rest) < 6 or first <= end or top < 0.6 * end:
         return False
     # A marker with a long tail thins out towards its highest value, as a bounded scale does not.
-    spacing = np.diff(rest[-11:]).mean()
-    filled, spans = np.quantile(rest, 0.8) > 0.55 * top, top == end and rest[0] <= end / 10
-    return bool(filled and next_value - top > (2 * spacing if spans else max(0.75 * top, 12 * spacing)))
+    filled, spacing = np.quantile(rest, 0.8) > 0.55 * top, np.diff(rest[-11:]).mean()
+    if end == 10 and not whole:  # as a marker's normal range may be
+        return bool(np.quantile(rest, 0.8) > 0.65 * top and first > 4 * top)
+    gap = 2 * spacing if top == end and rest[0] <= end / 10 else max(0.75 * top, 12 * spacing)
+    return bool(first - top > gap if filled else whole and first > 4 * top)
 
 
-def off_scale(values: Array) -> Array:
+def off_scale(values: Array, counts: Array) -> Array:
     """Those of some sorted, distinct ratings that are plainly not on the scale of the others.
 
-    >>> off_scale(np.array([1.0, 2, 3, 4, 5, 9])).tolist(), off_scale(np.array([-1.0, 0, 20, 45, 90])).tolist()
-    ([9.0], [-1.0])
-    >>> off_scale(np.array([0.4, 0.9, 1.3, 2.2, 3.1, 4.7, 8.5, 21.0, 64.2, 755.0])).tolist()  # a skewed marker
+    >>> off_scale(np.array([1.0, 2, 3, 4, 5, 9]), np.ones(6)).tolist()
+    [9.0]
+    >>> off_scale(np.array([0.4, 0.9, 1.3, 2.2, 3.1, 4.7, 8.5, 21.0, 64.2, 755.0]), np.ones(10)).tolist()  # a marker
     []
     """
     ordinary, codes = np.setdiff1d(values, _NO_VALUE), np.intersect1d(values, _NO_VALUE)
@@ -147,14 +156,19 @@ def off_scale(values: Array) -> Array:
     low, high, negative = ordinary[0], ordinary[-1], values[values < 0]
     if (far := codes[np.maximum(low - codes, codes - high) > 1.5 * (high - low)]).size:
         return np.asarray(far)
-    if 0 < len(negative) <= 2 and (negative % 1 == 0).all():
-        centred = (values % 1 == 0).all() and np.diff(values[: len(negative) + 1]).max() <= np.diff(values).min()
-        if not (centred and high <= -3 * negative[0]):  # as on a scale from -2 to 2
+    if 0 < len(negative) <= 5 and not (negative % 1).any():
+        steps = np.diff(values)
+        joined = not (values % 1).any() and steps[: len(negative)].max() <= steps.min()
+        centred = joined and high <= -3 * negative[0]  # as on a scale from -2 to 2
+        apart = (negative[-1] < -3 or (0 not in values and high <= 10)) and 8 * counts[values < 0].sum() < counts.sum()
+        if not centred if len(negative) <= 2 else apart:
             return negative
     fractions = values[values % 1 != 0]  # what a spreadsheet makes of 45% among numbers from 0 to 100
     if fractions.size and 0 < fractions[0] <= fractions[-1] < 1 and 10 < high <= 100 and (values > 10).sum() > 5:
         return np.asarray(fractions)
-    for few in range(1, min(len(values) - 2, 4)):
-        if values[-1] != 10 and _past_the_top(values[:-few], values[-few]):
-            return values[-few:]
+    for few in range(1, min(len(values) - 2, 9)) if low >= 0 else ():
+        rest, strays = values[:-few], values[-few:]
+        rare = few == 1 or 8 * counts[-few:].sum() < counts.sum()
+        if rare and (_past_points(rest, strays) or _past_the_end(rest, strays[0])):
+            return strays
     return values[:0]

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 else:
     Labels = pd.Categorical
 
+SMALL = 5000  # rows, up to which a table keeps each column's distinct cells
 MAX_COUNT = 10**10
 UNSAVED = "#UNSAVED!"  # what stands for a workbook's formula that has no saved value
 _ERROR = re.compile(r"#([A-ZÄÖÜ/0_]+[!?]|N/A|NV)")
@@ -53,6 +54,7 @@ class Table:
     sheets: Mapping[str, int] = field(default_factory=dict)
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
     declared_missing: Mapping[str, Collection[str]] = field(default_factory=dict, repr=False)
+    _distinct: dict[str, tuple[Array, list[str]]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -67,12 +69,20 @@ class Table:
         return len(self.frame)
 
     def __contains__(self, column: str | None) -> bool:
-        return bool(column) and column_key(str(column)) in self.header
+        return bool(column) and column_key(str(column)) in self._places
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for at, key in enumerate(self.header):
+            places.setdefault(key, []).append(at)
+        return places
 
     def __getitem__(self, column: str) -> pd.Series:
-        if self.header.count(column_key(column)) > 1:
+        at, *again = self._places[column_key(column)]
+        if again:
             raise InputError(f"{self.name} has more than one column called `{column}`.")
-        return self.frame.iloc[:, self.header.index(column_key(column))]
+        return self.frame.iloc[:, at]
 
     def resolve(self, names: Names) -> list[str]:
         return resolve(names, self.header)
@@ -87,18 +97,16 @@ class Table:
     def error(self, column: str, problem: str, at: int | np.integer | None = None) -> InputError:
         return InputError(f"{self.name}, column `{column}`{'' if at is None else f', {self.place(at)}'}: {problem}")
 
-    @contextmanager
-    def _reading(self, column: str) -> Iterator[Any]:
-        try:
-            yield self[column].array
-        except (TypeError, NotImplementedError, OverflowError):  # lists, or dates out of range
-            raise self.error(column, "its cells are not single, readable values.") from None
-
     def distinct(self, column: str) -> tuple[Array, list[str]]:
         """Each row's position among the column's distinct cells, and those cells as text."""
-        with self._reading(column) as values:
-            codes, cells = values.factorize(use_na_sentinel=False)
-            return codes, [as_text(cell) for cell in cells.tolist()]
+        if column in self._distinct:
+            return self._distinct[column]
+        try:
+            codes, cells = self[column].array.factorize(use_na_sentinel=False)
+            found = codes, [as_text(cell) for cell in cells.tolist()]
+        except (TypeError, NotImplementedError, OverflowError):  # lists, or dates out of range
+            raise self.error(column, "its cells are not single, readable values.") from None
+        return self._distinct.setdefault(column, found) if len(self) <= SMALL else found
 
     def check_cells(self, column: str, codes: Array, cells: Sequence[str], meant: Collection[str] = ()) -> None:
         """Stop at a spreadsheet's error among distinct `cells`, unless the user has said what is `meant` by it."""
@@ -199,8 +207,9 @@ class Table:
                 if bare and text.endswith("%"):
                     faults[at] = "has a per cent sign, where other rows have none. Write them all the same way."
             except ValueError as error:
-                faults[at] = f"{error}. {advice}".strip()
-            if len(faults) > 30:
+                bound = "If it is a bound, put one number beyond all the others in its place, in every such row."
+                faults[at] = f"{error}. {bound if text[0] in '<>≤≥' else advice}".strip()
+            if len(faults) > 12:
                 break
         if faults:
             at = min(faults, key=lambda at: texts[at].endswith("%"))

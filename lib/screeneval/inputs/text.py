@@ -18,6 +18,8 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 
 
 def check_file(path: Path, limit: int = MAX_BYTES) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, where one file is needed.")
     if not path.is_file():
         hint = " Separate folders with /, as in /mnt/c/Users on WSL." if "\\" in str(path) else ""
         raise InputError(f"There is no file {path}.{hint}")
@@ -41,10 +43,13 @@ def _unpacked(path: Path) -> bytes:
     return content
 
 
+def decoded(content: bytes) -> str:
+    """Text in UTF-8, in any Unicode encoding with a byte-order mark, or in Windows-1252."""
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
 def read_text(path: Path) -> str:
-    """A file, gzipped or not, in UTF-8, in any Unicode encoding with a byte-order mark, or in Windows-1252."""
-    content = _unpacked(path) if path.suffix.lower() == ".gz" else path.read_bytes()
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = decoded(_unpacked(path) if path.suffix.lower() == ".gz" else path.read_bytes())
     if "\0" in text:
         raise InputError(f"{path.name} is not plain text: it holds NUL characters. Save it as UTF-8.")
     return text

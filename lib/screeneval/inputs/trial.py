@@ -21,7 +21,7 @@ MAX_SUBGROUPS = 50
 _ADVICE = {
     "count": "name it as `count`",
     "weight": "this report cannot use it: give a row for everyone screened, with a blank status where there is none",
-    "person": "name it as `cluster`",
+    "person": "delete any rows that are mere copies, and for rounds, breasts or lesions name it as `cluster`",
 }
 
 
@@ -117,13 +117,13 @@ def read_trial(
                 "it has missing values but no negatives. If a blank is a negative result, and not a test that was "
                 'not done, list "" under `negative` in `codes`.',
             )
+    unit = read_people(table, cluster)[0] if cluster else None
     if subgroup:
-        rows["subgroup"] = read_labels(table, subgroup, MAX_SUBGROUPS, book, people)
+        rows["subgroup"] = read_labels(table, subgroup, MAX_SUBGROUPS, book, people, unit)
     if cluster:
-        rows["cluster"] = read_people(table, cluster)[0]
+        rows["cluster"] = unit
     elif id:
-        table.unique_ids(id, "If a person has several rows (rounds, breasts, lesions), name that column as `cluster`.")
+        table.unique_ids(id, f"If it is one person's, {_ADVICE['person']}.")
     advice = {kind: text for kind, text in _ADVICE.items() if kind != "count" or not count}
-    unit = rows["cluster"].to_numpy() if cluster else None
     check_unused(table, [*results, disease, id, count, subgroup, cluster], ignore, advice, unit)
     return Export(rows, table, (new, old), results, book.recoding())

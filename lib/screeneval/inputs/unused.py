@@ -1,10 +1,9 @@
 """What a row stands for: the columns that a study leaves out, and that could change its answer."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
-from math import prod
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from screeneval.estimates import Array
 from screeneval.inputs.header import column_key, resolve
 from screeneval.inputs.identity import ID_WORDS, is_ordinary, looks_like_id, names_a_person, words
 from screeneval.inputs.kinds import Names
-from screeneval.inputs.table import Table
+from screeneval.inputs.table import SMALL, Table
 from screeneval.inputs.text import suggestion
 
 _KINDS = {
@@ -25,7 +24,7 @@ _KINDS = {
 _TALLY = {"n", "nn", "count", "counts", "cnt", "freq", "frequency", "num", "number", "total", "tally", "nobs"}
 _COUNTED = {"women", "men", "people", "persons", "patients", "participants", "subjects", "cases", "screens", "exams"}
 _FILLER = {"of", "no", "nr", "screened", "examinations", "records", "rows", "obs", "ratings", "in", "per", "row"}
-_WEIGHT = {"weight", "weights", "wt", "wts", "wgt", "wght", "w"}
+_WEIGHT = r"(?<!body)(?<!birth)weight|^wt|wg?h?ts?($|_)|ip[tc]?w|^[psf]?w$|(inv|samp|incl)\w*(prob|frac)"
 _SAMPLED = r"samp|survey|svy|design|prob|inv|ipw|iptw|ipcw|strat|final|freq|^pw|^sw|^fw|pweight"
 _OF_THE_BODY = {"kg", "g", "lb", "lbs", "body", "birth", "tumour", "tumor", "prostate", "loss", "gain", "change"}
 
@@ -39,49 +38,54 @@ def _numbers(table: Table, column: str, whole: bool = False) -> Array:
     return np.empty(0)
 
 
-def other_columns(table: Table, but: Iterable[str]) -> dict[str, tuple[Array, list[str]]]:
-    """`Table.distinct` of each other column that can be read."""
-    columns, skipped = dict[str, tuple[Array, list[str]]](), {"", *map(column_key, but)}
-    for name in table.columns:
-        with suppress(InputError):
-            columns |= {} if column_key(name) in skipped else {name: table.distinct(name)}
-    return columns
+def other_columns(table: Table, but: Iterable[str]) -> Iterator[tuple[str, tuple[Array, list[str]]]]:
+    """The name and `Table.distinct` of each other column that can be read."""
+    skipped = {"", *map(column_key, but)}
+    for name, key in zip(table.columns, table.header, strict=True):
+        if key not in skipped:
+            with suppress(InputError):
+                yield name, table.distinct(name)
 
 
-def patterns(table: Table, column: str, used: Sequence[str]) -> tuple[int, int]:
-    """How many patterns the rows make in the `used` columns and in others of few values, and how many they could."""
-    coded = [table.distinct(name)[0] for name in used]
-    factors = [each for each in other_columns(table, [column, *used]).values() if 2 * len(each[1]) <= len(table)]
-    own, every = (
-        len(pd.DataFrame(np.transpose(codes)).drop_duplicates()) for codes in (coded, coded + [c for c, _ in factors])
-    )
-    return every, own * prod(len(levels) for _, levels in factors)
+def patterns(table: Table, columns: Iterable[str]) -> int:
+    """How many different rows some columns make."""
+    return len(pd.DataFrame(np.transpose([table.distinct(name)[0] for name in columns])).drop_duplicates())
 
 
 def _cross_table(table: Table, column: str, used: Sequence[str]) -> bool:
     """Whether the rows are cells: the columns are codes, no pattern repeats, and many possible ones are there."""
-    if not 2 < len(table) <= 5000 or any(len(table.distinct(name)[1]) > 0.6 * len(table) + 1 for name in used):
+    rows = len(table)
+    if not 2 < rows <= SMALL or any(len(table.distinct(name)[1]) > 0.6 * rows + 1 for name in used):
         return False
-    seen, possible = patterns(table, column, used)
-    return seen == len(table) and possible <= 4 * seen
+    factors, combinations = [], 1
+    for name, (_, levels) in other_columns(table, [column, *used]):
+        if 1 < len(levels) <= rows / 2:
+            factors.append(name)
+            if (combinations := combinations * len(levels)) > 4 * rows:
+                return False
+    return patterns(table, [*used, *factors]) == rows >= combinations * patterns(table, used) / 4
 
 
 def _like_count(table: Table, column: str, used: Sequence[str]) -> bool:
     own = set(words(column))
-    named = own & (_TALLY | _COUNTED) and own <= _TALLY | _COUNTED | _FILLER
-    if not named and (is_ordinary(column) or own & ID_WORDS or names_a_person(column)):
+    stage = column_key(column) == "n" and "t" in table  # of TNM
+    named = own & (_TALLY | _COUNTED) and own <= _TALLY | _COUNTED | _FILLER and not stage
+    other = (is_ordinary(column) and not own & {*_TALLY, "size"}) or own & ID_WORDS or names_a_person(column)
+    if not named and (other or len(table) > SMALL):
         return False
-    values = _numbers(table, column, whole=True) if named or _cross_table(table, column, used) else np.empty(0)
+    values = _numbers(table, column, whole=True)
     numbering = len(values) > 3 and (np.diff(values) == 1).all()
-    return bool((values > 1).any()) and not numbering
+    return bool(
+        (values > 1).any() and not numbering and (named or (values.std() and _cross_table(table, column, used)))
+    )
 
 
 def _like_weight(table: Table, column: str) -> bool:
-    own, key = set(words(column)), column_key(column)
-    if own & _OF_THE_BODY or not (own & _WEIGHT or re.search(r"ipw|iptw|ipcw|(?<!body)weight$|wg?t$|^[ps]w$", key)):
+    key = column_key(column)
+    if set(words(column)) & _OF_THE_BODY or not re.search(_WEIGHT, key):
         return False
     values = _numbers(table, column)
-    if len(kinds := np.unique(values)) < 2:
+    if len(kinds := np.unique(values := values[~np.isin(values, (0, 999, 9999))])) < 2:
         return False
     light, heavy = np.quantile(values, [0.1, 0.9])
     of_people = 30 <= light <= heavy <= min(2.5 * light, 400) and len(kinds) >= min(10, len(values) / 3)
@@ -109,7 +113,7 @@ def _like_person(table: Table, column: str, unit: Array | None) -> bool:
     if named:
         return len(sizes) > 2 or len(table) < 20  # two values are a yes and a no
     identifiers = set(words(column)) & ID_WORDS or all(map(looks_like_id, filter(None, ids[:50])))
-    return bool(sizes.mean() <= 20 and (identifiers or (sizes.min() == sizes.max() and len(sizes) >= 20)))
+    return bool(sizes.mean() <= 8 and (identifiers or (sizes.min() == sizes.max() and len(sizes) >= 20)))
 
 
 def _looks_like(kind: str, table: Table, column: str, used: Sequence[str], unit: Array | None) -> bool:

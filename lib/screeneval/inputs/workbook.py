@@ -16,6 +16,7 @@ from screeneval.inputs.kinds import Names
 from screeneval.inputs.table import UNSAVED, Table, as_text, stacked, without_blank_rows
 from screeneval.inputs.text import MAX_BYTES, check_file, fold, suggestion, tidy
 
+_CODE = re.compile(r"(?i)\d+|yes|no|true|false|pos(itive)?|neg(ative)?")
 _FORMULA = rb"<(?:\w+:)?f[ >/]"
 _WITHOUT_VALUE = rb'(?<!t="str")>' + _FORMULA + rb"[^<]*(?:</[\w:]+>)?(?:<v ?/>|<v></v>)?</(?:\w+:)?c>"
 
@@ -55,13 +56,13 @@ def _texts(rows: Sequence[Sequence[Any]]) -> list[list[str]]:
 
 
 def _alike(header: Sequence[str], rows: Rows) -> bool:
-    """Whether a sheet may hold more of the same table: it has most of the header, or as many columns and numbers."""
-    keys = set(map(column_key, header)) - {""}
-    return any(
-        2 * len(keys & set(map(column_key, row))) > len(keys)
-        or (sum(map(bool, row)) == len(keys) and any(map(str.isdecimal, row)) and len(rows) > 2)
-        for row in rows
-    )
+    """Whether a sheet may hold more of the same table: it has most of the header, or rows of codes of its own."""
+    keys, found = set(map(column_key, header)) - {""}, [set(map(column_key, row)) for row in rows]
+    if any(2 * len(keys & row) > len(keys) for row in found):
+        return True
+    describes = sum(bool(keys & row) for row in found) > 1  # a dictionary names the columns in rows of their own
+    coded = [row for row in rows if sum(map(bool, row)) > 2 and any(map(_CODE.fullmatch, row))]
+    return len(coded) > 2 and not describes
 
 
 def _choose(path: Path, tops: dict[str, Rows], required: Sequence[Names], alone: bool) -> str:
@@ -72,7 +73,7 @@ def _choose(path: Path, tops: dict[str, Rows], required: Sequence[Names], alone:
     chosen = next(iter(headers))
     rivals = [name for name, rows in tops.items() if name in headers or (alone and _alike(headers[chosen], rows))]
     if len(rivals) > 1:
-        advice = "Name the one to read as `sheet`, or list them all there to stack them"
+        advice = "Name the one to read as `sheet`, or list several there to stack them, if no row is on two"
         raise InputError(
             f"{path.name}: the sheets {', '.join(map(repr, rivals[:12]))} may each hold this table. "
             f"{advice if alone else 'Save the right one as a file of its own'}."
