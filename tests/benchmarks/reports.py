@@ -62,13 +62,6 @@ def main(folder):
         "5",
     )
 
-    header("The report on 1,000,000 rows", "Time", "The example's", "Ratio", "Target")
-    example = seconds(partial(call, *ours("mcnemar", folder / "out", {})))
-    for kind, text in (("Text", True), ("Numbers", False)):
-        large = {"data": synthetic.trial(folder / "trial.csv", 1_000_000, text), "subgroup": "site"}
-        mine = seconds(partial(call, *ours("mcnemar", folder / "out", large)))
-        row(kind, shown(mine), shown(example), f"{mine / example:.2f}", "1.5")
-
     registry = synthetic.registry(folder / "registry.csv", 500_000)
     work = [
         ("mcnemar", "the example", {}),

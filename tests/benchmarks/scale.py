@@ -1,11 +1,31 @@
 """Time and peak memory of whole runs, at a usual size and at ten times that."""
 
+from functools import partial
+from statistics import median
+
 import synthetic
 from reports import LARGE_TRIAL, ours
-from timing import footprint, header, row, shown
+from timing import call, footprint, header, row, seconds, shown
+
+
+def million(folder):
+    """Runs alternate with the example's, so that the machine's drift falls on both."""
+    header("`mcnemar` on 1,000,000 rows", "Time", "The example's", "Ratio", "Target")
+    for kind, text, more in [
+        ("Text", True, {}),
+        ("Numbers", False, {}),
+        ("Text, by subgroup", True, {"subgroup": "site"}),
+    ]:
+        studies = {"data": synthetic.trial(folder / "a.csv", 1_000_000, text), **more}, {}
+        runs = [
+            [seconds(partial(call, *ours("mcnemar", folder / "out", each)), 1) for each in studies] for _ in range(9)
+        ]
+        large, example = map(median, zip(*runs, strict=True))
+        row(kind, shown(large), shown(example), f"{large / example:.2f}", "1.5")
 
 
 def main(folder):
+    million(folder)
     work = [
         (
             "mcnemar",

@@ -188,7 +188,7 @@ def test_unreadable_files_are_explained(write, content, name, message):
 def test_a_long_value_far_down_is_not_cut(write):
     ids = [*map(str, range(100)), "x" * 200_000 + "1", "x" * 200_000 + "2"]
     table = read_table(write("id\n" + "\n".join(ids)), ["id"])
-    assert table.unique_ids("id", "")[1].tolist() == ids
+    assert table.ids("id")[1].tolist() == ids
 
 
 def test_too_many_rows_are_refused(write, monkeypatch):

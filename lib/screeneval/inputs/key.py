@@ -44,7 +44,8 @@ def _rows_by_name(table: Table, column: str) -> dict[str, Array]:
 
 def read_key(source: Source) -> Key:
     table = read_table(source, ["case", "disease", "stratum", "population"])
-    codes, ids = table.unique_ids("case", "A key lists each case once.")
+    codes, ids = table.ids("case")
+    table.check_unique("case", codes, ids, "A key lists each case once.")
     is_cancer = read_status(table, "disease", Codebook(None, []))
     stratum, strata = find_strata(table.labels("stratum", MAX_STRATA), is_cancer, table.name)
     populations, sizes = table.counts("population"), np.zeros(len(strata), dtype=int)

@@ -48,9 +48,9 @@ def read_registry(
     stratum, person = stratum or present(table, "stratum", ignore), person or present(table, "person", ignore)
     check_roles({"id": id, "person": person, "disease": disease, "stratum": stratum})
     book = Codebook(codes, [disease, stratum or "stratum", id, *filter(None, [person])])
-    read_people(table, id, book)
+    number, ids = read_people(table, id, book)
     advice = "Each examination needs an ID of its own; name the person's column as `person`."
-    number, ids = table.unique_ids(id, advice, book.missing(id))
+    table.check_unique(id, number, ids, advice)
     rows = pd.DataFrame(
         {
             "id": ids[number],

@@ -167,12 +167,13 @@ class Table:
         else:
             codes, texts = self.distinct(column)
             cells = pd.Series(["" if self.is_missing(column, text, missing) else text for text in texts])
+        if cells.iloc[:1000].is_unique and cells.is_unique:  # which is quicker to find than the numbers
+            return codes, pd.Index(cells)
         merged, ids = cells.factorize()
         return merged[codes], pd.Index(ids)
 
-    def unique_ids(self, column: str, advice: str, missing: Collection[str] = ()) -> tuple[Array, pd.Index]:
-        """`ids`, none of them repeated unless missing. The message names rows, never an ID."""
-        codes, ids = self.ids(column, missing)
+    def check_unique(self, column: str, codes: Array, ids: pd.Index, advice: str) -> None:
+        """Stop if one of a column's `ids` repeats, unless it is missing. The message names rows, never an ID."""
         if (
             len(ids) < len(codes)
             and (repeats := np.flatnonzero(pd.Index(codes).duplicated() & (ids != "")[codes])).size
@@ -180,7 +181,6 @@ class Table:
             first = self.place(np.argmax(codes == codes[repeats[0]]))
             problem = f"this ID repeats that of {first} ({len(repeats):,} repeated in all). {advice}"
             raise self.error(column, problem, repeats[0])
-        return codes, ids
 
     def numbers(self, column: str, whole: bool = False, missing: Collection[str] = (), advice: str = "") -> Array:
         """Numbers, with NaN where missing. One decimal comma that is beyond doubt settles the rest."""

@@ -123,7 +123,7 @@ def read_trial(
     if cluster:
         rows["cluster"] = unit
     elif id:
-        table.unique_ids(id, f"If it is one person's, {_ADVICE['person']}.")
+        table.check_unique(id, *table.ids(id), f"If it is one person's, {_ADVICE['person']}.")
     advice = {kind: text for kind, text in _ADVICE.items() if kind != "count" or not count}
     check_unused(table, [*results, disease, id, count, subgroup, cluster], ignore, advice, unit)
     return Export(rows, table, (new, old), results, book.recoding())

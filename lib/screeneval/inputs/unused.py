@@ -13,7 +13,7 @@ from screeneval.estimates import Array
 from screeneval.inputs.header import column_key, resolve
 from screeneval.inputs.identity import ID_WORDS, is_ordinary, looks_like_id, names_a_person, words
 from screeneval.inputs.kinds import Names
-from screeneval.inputs.table import SMALL, Table
+from screeneval.inputs.table import SMALL, Table, as_text
 from screeneval.inputs.text import suggestion
 
 _KINDS = {
@@ -95,7 +95,10 @@ def _like_weight(table: Table, column: str) -> bool:
 def _like_person(table: Table, column: str, unit: Array | None) -> bool:
     """Whether a column joins rows that the analysis takes to be independent `unit`s."""
     named = names_a_person(column) or set(words(column)) - ID_WORDS == {"case"}
-    if not named and is_ordinary(column):
+    if not named and (
+        is_ordinary(column)
+        or any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", as_text(cell)) for cell in table[column].iloc[:50])
+    ):
         return False
     codes, ids = table.ids(column)
     if len(ids) == len(table) or len(ids) < (2 if named else 10):
@@ -103,7 +106,9 @@ def _like_person(table: Table, column: str, unit: Array | None) -> bool:
     kept = np.flatnonzero(~ids.str.lower().isin(["", "na", "."])[codes])
     if unit is not None:
         pairs = kept[~pd.Index(unit[kept].astype(np.int64) * len(ids) + codes[kept]).duplicated()]
-        if not named and len(pairs) > len(np.unique(unit[kept])):  # it varies within a unit, so it is nobody's ID
+        if not named and len(pairs) > np.count_nonzero(
+            np.bincount(unit[kept] + 1)
+        ):  # it varies within a unit, so it is nobody's ID
             return False
         kept = pairs
     sizes = np.bincount(codes[kept])

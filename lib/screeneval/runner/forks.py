@@ -13,6 +13,7 @@ from screeneval.locations import OUTBOX
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _ENVIRONMENT = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # its own pool holds on to a quarter more
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "MATPLOTLIBRC": os.devnull,
     "OPENBLAS_NUM_THREADS": "1",
