@@ -21,7 +21,7 @@ class Analysis(Protocol):
 
     @property
     def sources(self) -> Sequence[Table]:
-        """The tables that `data` gave."""
+        """The tables of rows that were read."""
 
     def data(self) -> pd.DataFrame: ...
 

@@ -105,7 +105,8 @@ class CaseSet:
         self.sources, self.rows = [self.registry.table], self._one_per_person(self.registry.rows)
         self.eligible, self.strata = self._stratified()
         self.pilot = self._pilot()
-        check_ignored(settings.ignore, [*self.sources, *([self.pilot.table] if self.pilot else [])])
+        self.sources += [self.pilot.table] if self.pilot else []
+        check_ignored(settings.ignore, self.sources)
         self.curve = settings.auc or 0.8, settings.slope or 1
         self.expected = self._expected()
         self.rule = settings.allocation or ("best" if self.pilot else "proportional")

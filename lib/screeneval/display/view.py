@@ -67,11 +67,14 @@ class View:
 
     def note(self) -> str:
         """Where the data came from, if the parameters do not say it all."""
-        sheets = dict.fromkeys(repr(name) for table in self.analysis.sources for name in table.sheets)
-        if not sheets:
-            return ""
-        book = self.analysis.sources[0].name if len(self.analysis.sources) == 1 else "each workbook"
-        return f"Read from the sheet{'s' * (len(sheets) > 1)} {listed(sheets)} of {book}."
+        books: dict[str, list[str]] = {}
+        for table in filter(lambda table: table.sheets, self.analysis.sources):
+            sheets = f"sheet{'s' * (len(table.sheets) > 1)} {listed(map(repr, table.sheets))}"
+            books.setdefault(sheets, []).append(table.name)
+        places = [
+            f"the {sheets} of {listed(names) if len(names) < 4 else 'each workbook'}" for sheets, names in books.items()
+        ]
+        return f"Read from {listed(places)}." if places else ""
 
     def files(self) -> Sequence[Path]:
         """Those that were read without being named by a parameter."""

@@ -23,7 +23,7 @@ PUBLISHED_FILES = [
 ]
 _ADVICE = {
     "count": "call the column `count`",
-    "weight": "give each row's `stratum` instead, and for srs_simulation the strata's sizes as `population`",
+    "weight": "give each row's `stratum` instead, and the strata's sizes as `population`",
     "person": "keep one reader's ratings, and one row for each person",
 }
 
@@ -54,14 +54,12 @@ def read_pilot(
 ) -> Pilot:
     """Read the columns `disease`, `rating` and, if present, `stratum` and `count`."""
     required = ["disease", "rating", *(["stratum"] if population is not None else [])]
-    table, book = read_table(data, [required], sheet, alone=not scale.prefix), Codebook(codes, [*required, "stratum"])
+    is_data = not scale.prefix  # and not case_set's `pilot`, which has no `sheet` and whose sizes are the registry's
+    table, book = read_table(data, [required], sheet, alone=is_data), Codebook(codes, [*required, "stratum"])
     counted, count = read_counts(table, None, [*required, "stratum"], ignore, "add up like rows, without IDs")
     rating, is_cancer = scale.read(table, "rating", book), read_status(table, "disease", book)
     label = read_labels(table, "stratum", MAX_STRATA, book, count)
-    unasked = {
-        "count": counted,
-        "weight": population is not None or scale.prefix,
-    }  # then others give the strata's sizes
+    unasked = {"count": counted, "weight": population is not None or not is_data}
     advice = {kind: text for kind, text in _ADVICE.items() if not unasked.get(kind)}
     check_unused(table, [*required, "stratum", counted], ignore, advice)
     kept = np.flatnonzero(~np.isnan(rating) & (count > 0))
