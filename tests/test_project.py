@@ -12,6 +12,7 @@ import tomllib
 import nbformat
 import pytest
 import yaml
+from bs4 import BeautifulSoup
 
 from screeneval.runner.notebooks import installed
 from screeneval.runner.publish import index_page, parameters_cell, parameters_page
@@ -29,7 +30,20 @@ MAY_IMPORT = {
 }
 
 
-@pytest.mark.parametrize("report", REPORTS)
+def test_the_published_simulation_is_current():
+    """It has all that its notebook shows, which nbval checks."""
+    published = visible_text(ROOT / "reports/published/srs_simulation.html")
+    cells = nbformat.read(ROOT / "notebooks/srs_simulation.ipynb", 4).cells
+    shown = [
+        output.data["text/html"] for cell in cells for output in cell.get("outputs", ()) if "text/html" in output.data
+    ]
+    assert len(shown) > 20
+    for html in shown:
+        text = " ".join(BeautifulSoup(html, "html.parser").get_text(" ").split())
+        assert re.sub(r'the result\'s tables\["(\w+)"]', r"tables/\1.csv", text) in published, "run `make publish`"
+
+
+@pytest.mark.parametrize("report", [name for name in REPORTS if name != "srs_simulation"])
 def test_the_published_report_is_current(default, report):
     published = visible_text(ROOT / "reports/published" / f"{report}.html")
     assert published.split("Built with")[0] == default(report).text.split("Built with")[0], "run `make publish`"

@@ -9,23 +9,30 @@ from support import REFERENCE, stopped, wording
 SMALL = {"sizes": 300, "shares": 0.4, "replicates": 2000}
 
 
-def test_the_default_covers_the_papers_grid(default):
-    built = default("srs_simulation")
-    assert len(built.table("performance")) == 3 * 5 * (2 + 3 * 8)
-    assert round(built.results["population_auc"], 4) == 0.7529
-    assert built.results["efficiency"] > 2
-    assert built.table("claims")["Verdict"].tolist() == ["reproduced"] * 4 + ["not reproduced"] * 2
-    random = built.table("published_comparison").query("method == 'RS'")
+def test_the_default_covers_the_papers_grid():
+    simulation = se.srs_simulation(replicates=10)
+    assert len(simulation.tables["performance"]) == 3 * 5 * (2 + 3 * 8)
+    assert round(simulation.population_auc, 4) == 0.7529
+    assert simulation.efficiency > 2
+    random = (
+        se.srs_simulation(shares=0.85, stratify_cancers=True, imputations=2)
+        .tables["published_comparison"]
+        .query("method == 'RS'")
+    )
     assert len(random) == 15
     # Two simulations of 10,000 replicates each: their ratio has a Monte Carlo SE of 1%.
     assert random["rmse"].to_numpy() == pytest.approx(random["rmse_published"].to_numpy(), rel=0.03)
 
 
+def test_the_claims_on_bias_reproduce_and_the_gain_does_not(default):
+    assert default("srs_simulation").table("claims")["Verdict"].tolist() == ["reproduced"] * 4 + ["not reproduced"] * 2
+
+
 def test_a_smaller_grid_gives_the_same_cells(default):
-    cells = se.srs_simulation(sizes=400, shares=0.2, correlations="high", available=150).tables["performance"]
-    whole = default("srs_simulation").table("performance").query("n == 400 and correlation == 'high'")
+    cells = se.srs_simulation(sizes=400, shares=0.3, correlations="low", available=150).tables["performance"]
+    whole = default("srs_simulation").table("performance").query("n == 400 and share != 0.1")
     assert len(cells) == 5
-    pd.testing.assert_frame_equal(cells, whole[whole["share"].fillna(0.2) == 0.2].reset_index(drop=True))
+    pd.testing.assert_frame_equal(cells, whole.reset_index(drop=True))
 
 
 @pytest.mark.parametrize(

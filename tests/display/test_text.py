@@ -12,7 +12,7 @@ from screeneval.display.canvas import rendered
 from screeneval.display.tables import Table
 from support import build, refusal
 
-AWKWARD = ["<b>A&B</b> $x$ #1 @ref *z* | _u", "=1+1", "_Łódź -- 'a' \"b\" \\n [c](d) `e` ~f~ -1 ... //g {h}"]
+AWKWARD = ["=1+1 <b>A&B</b> $x$ #1 @ref *z* | _u", "_Łódź -- 'a' \"b\" \\n [c](d) `e` ~f~ -1 ... //g {h}"]
 
 
 @pytest.mark.parametrize("label", [*AWKWARD, "乳腺"])

@@ -2,12 +2,13 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import time
 
 import nbformat
 import psutil
 import pytest
+from click.testing import CliRunner
+from papermill.cli import papermill
 from PIL import Image
 
 from support import REPORTS, ROOT, SCREENEVAL, Built, build, command, notebook, refusal, run
@@ -51,8 +52,10 @@ def test_a_home_that_cannot_be_written_to(simple, tmp_path):
 
 
 def test_the_saved_parameters_repeat_the_run(tmp_path):
-    first = build("mcnemar", tmp_path / "a", ROOT / "data/examples/synthetic_trial.yaml", alpha="1e-2", title="no")
-    second = build("mcnemar", tmp_path / "b", first.folder / "parameters.yaml")
+    first = build(
+        "mcnemar", tmp_path / "a", ROOT / "data/examples/synthetic_trial.yaml", "--to", "html", alpha="1e-2", title="no"
+    )
+    second = build("mcnemar", tmp_path / "b", first.folder / "parameters.yaml", "--to", "html")
     assert (second.folder / "report.html").read_bytes() == (first.folder / "report.html").read_bytes()
     assert "99% CI" in second.text
 
@@ -180,15 +183,11 @@ def test_a_new_study_file_runs_as_printed(default, report, tmp_path, write):
         ("sample_size", "-p prevalance 0.1", "Did you mean `prevalence`"),
     ],
 )
-def test_stock_papermill_runs_and_checks(report, settings, shown, tmp_path):
-    words = [
-        sys.executable,
-        "-m",
-        "papermill",
-        ROOT / "notebooks" / f"{report}.ipynb",
-        tmp_path / "out.ipynb",
-        *settings.split(),
-    ]
-    finished = subprocess.run(words, capture_output=True, env=os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"})
-    assert (finished.returncode == 0) == ("`" not in shown)
+def test_stock_papermill_runs_and_checks(report, settings, shown, tmp_path, monkeypatch):
+    monkeypatch.setenv("JUPYTER_PREFER_ENV_PATH", "1")
+    monkeypatch.chdir(tmp_path)
+    finished = CliRunner().invoke(
+        papermill, [str(ROOT / "notebooks" / f"{report}.ipynb"), "out.ipynb", *settings.split()]
+    )
+    assert (finished.exit_code == 0) == ("`" not in shown)
     assert shown in (tmp_path / "out.ipynb").read_text(encoding="utf-8")

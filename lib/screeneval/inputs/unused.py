@@ -13,7 +13,7 @@ from screeneval.estimates import Array
 from screeneval.inputs.header import column_key, resolve
 from screeneval.inputs.identity import ID_WORDS, is_ordinary, looks_like_id, names_a_person, words
 from screeneval.inputs.kinds import Names
-from screeneval.inputs.table import SMALL, Table, as_text
+from screeneval.inputs.table import SMALL, Table
 from screeneval.inputs.text import suggestion
 
 _KINDS = {
@@ -92,13 +92,16 @@ def _like_weight(table: Table, column: str) -> bool:
     return bool(re.search(_SAMPLED, key)) or not of_people
 
 
+def _measured(table: Table, column: str) -> bool:
+    """Whether a column starts with decimals, as no column of IDs does."""
+    start = Table(table.name, table[column].iloc[:50].to_frame(column))
+    return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in start.distinct(column)[1])
+
+
 def _like_person(table: Table, column: str, unit: Array | None) -> bool:
     """Whether a column joins rows that the analysis takes to be independent `unit`s."""
     named = names_a_person(column) or set(words(column)) - ID_WORDS == {"case"}
-    if not named and (
-        is_ordinary(column)
-        or any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", as_text(cell)) for cell in table[column].iloc[:50])
-    ):
+    if not named and (is_ordinary(column) or _measured(table, column)):
         return False
     codes, ids = table.ids(column)
     if len(ids) == len(table) or len(ids) < (2 if named else 10):
