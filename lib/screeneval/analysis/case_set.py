@@ -8,7 +8,7 @@ from math import sqrt
 import numpy as np
 import pandas as pd
 
-from screeneval.analysis import Results
+from screeneval.analysis import THIN, Results
 from screeneval.analysis.pilot import population_of
 from screeneval.errors import InputError
 from screeneval.estimates import Array
@@ -40,7 +40,6 @@ from screeneval.roc.models import assumed_population, binormal_ratings
 from screeneval.roc.plan import Plan
 from screeneval.roc.population import Population
 
-THIN = 10
 _OF_THE_REGISTRY = "data sheet id disease stratum person ignore codes"
 _OF_A_PILOT = "scale pilot_range pilot_codes"
 _ASSUMED = "auc slope correlation stratum_order"

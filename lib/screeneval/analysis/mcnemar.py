@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import pandas as pd
 
-from screeneval.analysis import Results
+from screeneval.analysis import FEW_CLUSTERS, Results
 from screeneval.analysis.tally import PATTERNS, STATUSES, Tally, incomplete, tally
 from screeneval.errors import InputError
 from screeneval.estimates import Array, Estimate, Significance
@@ -31,7 +31,6 @@ from screeneval.paired.mcnemar import global_test, joint_test, mcnemar
 from screeneval.paired.rates import compare_accuracy, difference, trade_off
 from screeneval.paired.ratio import heterogeneity, noninferiority, score_ratio
 
-FEW_CLUSTERS = 30
 _OF_A_FILE = "data sheet new old disease id count subgroup cluster ignore codes"
 
 

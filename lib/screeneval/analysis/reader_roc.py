@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from screeneval.analysis import Results
+from screeneval.analysis import FEW_CLUSTERS, THIN, Results
 from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.attrition import audit
@@ -30,8 +30,6 @@ from screeneval.roc.readers import (
     reader_mean,
 )
 
-THIN = 10
-FEW_CLUSTERS = 30
 _ROLES = "case reader modality rating disease stratum count cluster weight"
 _T = TypeVar("_T")
 Panels = dict[str, dict[str, _T]]

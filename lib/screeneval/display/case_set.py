@@ -5,7 +5,8 @@ from functools import partial
 
 import pandas as pd
 
-from screeneval.analysis.case_set import THIN, CaseSet
+from screeneval.analysis import THIN
+from screeneval.analysis.case_set import CaseSet
 from screeneval.analysis.pilot import THIN as THIN_PILOT
 from screeneval.analysis.pilot import thin_strata
 from screeneval.display.tables import Table

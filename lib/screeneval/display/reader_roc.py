@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from screeneval.analysis.reader_roc import FEW_CLUSTERS, THIN, ReaderStudy, means
+from screeneval.analysis import FEW_CLUSTERS, THIN
+from screeneval.analysis.reader_roc import ReaderStudy, means
 from screeneval.display.tables import Table
 from screeneval.display.terms import CASES, Terms
 from screeneval.display.view import Picture, View, draw, figure, frame, paragraph, table

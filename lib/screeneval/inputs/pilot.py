@@ -1,6 +1,7 @@
 """Ratings that describe a population: a user's pilot or registry, or the published DMIST tables."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ class Pilot:
     table: Table
     unrated: int
 
-    @property
+    @cached_property
     def rated(self) -> pd.Series:
         """The cases in each stratum."""
         return self.rows.groupby("stratum")["count"].sum()
