@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -17,6 +18,8 @@ from pypdf import PdfReader
 
 import screeneval as se
 from screeneval.inputs.parameters import read_study_file
+from screeneval.paired.cohort import Sample
+from screeneval.paired.design import from_rates
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE, EXAMPLES = ROOT / "tests" / "reference", ROOT / "data" / "examples"
@@ -40,6 +43,57 @@ def analyse(report, study, **changes):
     """The library's result for a study file."""
     given = read_study_file(Path(study), getattr(se, report).settings.parameters())
     return getattr(se, report)(**given | changes)
+
+
+def cohort(tally, clusters=None, unverified=None, complete=False):
+    """The estimate from people by pattern and status (diseased, not, none), and from such a tally for each cluster."""
+    pattern, status = np.divmod(np.arange(12), 3)
+    estimated = (unverified == "at_random") & ((pattern < 3) | complete)
+    members = None if clusters is None else clusters.reshape(-1, 12)
+    together = None if clusters is None else members.T @ members - np.diag(members.sum(axis=0))
+    cells = [pattern] if unverified == "at_random" else []
+    sample = Sample(np.ravel(tally), np.where(estimated, status, np.minimum(status, 1)), cells, together)
+    return sample.cohort(pattern, complete)
+
+
+def trials(sizing, number, rng):
+    """Whether each of some simulated trials of a recommended size shows all that it was sized for, in `se.mcnemar`."""
+    given, chances = sizing.settings, sizing.data["chance"].to_numpy()
+    prevalence = given.prevalence or given.detection_rate / (chances[0] + chances[2])
+    false = from_rates(
+        given.false_positive_old or 0.03, given.false_positive_new or 0.03, given.false_positive_correlation or 0
+    )
+    flagged = np.column_stack([prevalence * chances, (1 - prevalence) * np.array(false.counts)])
+    cells = np.column_stack([flagged * given.attendance, flagged.sum(axis=1) * (1 - given.attendance)]).ravel()
+    missed, size = (
+        prevalence * max(1 - chances.sum(), 0),
+        sizing.overall_screened if "overall_screened" in sizing else sizing.screened,
+    )
+    rows = pd.DataFrame([(*pattern, status) for pattern in ((1, 1), (1, 0), (0, 1), (0, 0)) for status in (1, 0, None)])
+    rows = rows.set_axis(["new", "old", "disease"], axis=1)[:-1]
+    analysis = {
+        name: getattr(given, name)
+        for name in ("margin", "false_positive_margin", "specificity_margin", "test", "alpha")
+    }
+    analysis |= {
+        "unverified": given.unverified or "negative",
+        "verification": "complete" if given.specificity_margin else "positives_only",
+    }
+    for counts in rng.multinomial(size, [*cells, missed, 1 - cells.sum() - missed], number):
+        try:
+            trial = se.mcnemar(data=rows.assign(count=counts), **analysis)
+        except se.InputError:
+            yield False
+            continue
+        shown = [trial[key].p < given.alpha / 2 for key in trial if key.endswith("noninferiority")]
+        found = trial.effective_counts.iloc[1] - trial.effective_counts.iloc[2]
+        if not given.margin:
+            shown.append(trial.mcnemar_diseased.p < given.alpha and found["diseased"] * (chances[1] - chances[2]) > 0)
+        if false.new != false.old and not (given.false_positive_margin or given.specificity_margin):
+            shown.append(
+                trial.mcnemar_nondiseased.p < given.alpha and found["nondiseased"] * (false.new - false.old) > 0
+            )
+        yield all(shown)
 
 
 def stopped(function, *arguments, **parameters):

@@ -78,7 +78,8 @@ def test_the_rows_come_back_in_words_and_can_be_analysed_again():
     trial = analyse("mcnemar", EXAMPLES / "synthetic_trial.yaml")
     assert set(trial.data["disease"]) == {"positive", "negative", "missing"}
     assert set(trial.data["ai"]) == {"positive", "negative", "indeterminate"}
-    dense = se.mcnemar(data=trial.data.query("density == 'dense'"), cluster="woman", unverified="at_random")
+    trial = trial.rerun(unverified="negative")
+    dense = se.mcnemar(data=trial.data.query("density == 'dense'"), cluster="woman", unverified="negative")
     by_density = trial.tables["subgroups"].set_index("Subgroup")
     assert dense.true_positive_ratio.low == pytest.approx(by_density["True-positive ratio low"]["dense"])
 

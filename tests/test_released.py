@@ -1,6 +1,7 @@
-"""What users stored with release 0.1.0 still opens, and gives the numbers that it gave."""
+"""What users stored with release 0.1.0 still opens, and gives the numbers that it gave, unless they were mended."""
 
 import json
+import re
 import shutil
 from functools import partial
 
@@ -15,16 +16,34 @@ STORED = RELEASED / "format-1"
 STUDIES = yaml.safe_load((RELEASED / "studies.yaml").read_text())
 RESULTS = json.loads((RELEASED / "results.json").read_text())
 
+# What the changelog says moves, and by what share at most where it should be little. The first match holds.
+MOVED = {
+    r"mcnemar \w+ false_positives_per_true_positive\.(low|high)": None,
+    r"mcnemar \w+ specificity_ratio\.(low|high)": 0.001,
+    r"mcnemar export_negative .*\.(low|high|p|statistic)": 0.01,  # clusters
+    r"mcnemar (export|containing) .*\.value": 0.02,  # missed work-ups
+    r"mcnemar (export|containing|counts|counts_complete) .*": None,
+    r"sample_size recalls (false_positive_screened|overall_screened|work_ups)": None,
+    r"case_set (best|pilot) expected_se": 0.02,
+    r"reader_roc .*\.(low|high|p)": None,
+    r"reader_roc reversed sensitivity.*": None,  # beyond the reader's operating points
+}
+
 
 @pytest.mark.parametrize(("report", "study"), [(report, study) for report in STUDIES for study in STUDIES[report]])
-def test_no_number_has_changed(report, study, monkeypatch):
+def test_no_number_has_changed_but_those_in_the_changelog(report, study, monkeypatch):
     monkeypatch.chdir(RELEASED)
     ours, released = (
         pd.json_normalize(results).iloc[0].astype(float).to_dict()
         for results in (getattr(se, report)(**STUDIES[report][study]).to_dict(), RESULTS[report][study])
     )
-    assert list(ours) == list(released)
-    assert ours == pytest.approx(released, rel=1e-9, abs=1e-12, nan_ok=True)
+    assert released.keys() <= ours.keys()
+    for key, value in released.items():
+        moved = [within for pattern, within in MOVED.items() if re.fullmatch(pattern, f"{report} {study} {key}")]
+        if not moved:
+            assert ours[key] == pytest.approx(value, rel=1e-9, abs=1e-12, nan_ok=True), key
+        elif moved[0]:
+            assert ours[key] == pytest.approx(value, rel=moved[0], abs=1e-4, nan_ok=True), key
 
 
 def test_study_files_and_returned_worklists_give_their_results():

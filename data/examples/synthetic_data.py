@@ -37,6 +37,49 @@ def trial(rng: np.random.Generator, women: int = 9000) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def ai_trial(rng: np.random.Generator, women: int = 24_000) -> pd.DataFrame:
+    """Two radiologists and an AI score. Every flag goes to a consensus, which recalls some for a work-up."""
+    age, density, machine = (
+        rng.choice(labels, women, p=chances)
+        for labels, chances in (
+            (["40-49", "50-59", "60-74"], [0.3, 0.35, 0.35]),
+            (["non-dense", "dense"], [0.6, 0.4]),
+            (["A", "B"], [0.55, 0.45]),
+        )
+    )
+    cancer = rng.random(women) < np.select([age == "40-49", age == "50-59"], [0.007, 0.011], 0.015)
+    looks = 0.8 * rng.normal(size=women) + cancer * np.where(density == "dense", 2.5, 2.9)
+    first, second = (looks + 0.6 * rng.normal(size=women) > 1.85 for _ in range(2))
+    score = (100 / (1 + np.exp(1.85 - looks - 0.5 * rng.normal(size=women)))).round(1)
+    recalled = (first | second | (score >= 45)) & (looks + 0.5 * rng.normal(size=women) > 1.3)
+    found = np.where(cancer, np.where(rng.random(women) < 0.78, "invasive", "dcis"), "benign")
+    columns = {"age_group": age, "density": density, "machine": machine, "reader_1": 1 * first, "reader_2": 1 * second}
+    histology = np.where(recalled & (rng.random(women) < 0.97), found, "")
+    return pd.DataFrame(columns | {"ai_score": score, "consensus": 1 * recalled, "histology": histology})
+
+
+def hpv_validation(rng: np.random.Generator, women: int = 6000) -> pd.DataFrame:
+    """Two HPV assays and cytology on the same samples, with the worst histology of a work-up or of follow-up."""
+    grade = rng.choice(4, women, p=[0.945, 0.03, 0.012, 0.013])
+    load = rng.normal(size=women) + np.array([0, 2.2, 3.2, 3.5])[grade]
+    new, old = (load + 0.2 * rng.normal(size=women) > 1.5 for _ in range(2))
+    types = np.where(
+        rng.random(women) < np.array([0.2, 0.25, 0.45, 0.65])[grade],
+        rng.choice(["16", "18"], women, p=[0.8, 0.2]),
+        "other",
+    )
+    cells = np.digitize(rng.normal(size=women) + 0.6 * (new | old) + 0.7 * grade, [1.5, 2.1, 2.7])
+    columns = {
+        "sample": [f"SYNH{number:04}" for number in range(women)],
+        "new_assay": np.where(new, "pos", "neg"),
+        "genotype": np.where(new, types, ""),
+        "comparator": np.where(old, "pos", "neg"),
+        "cytology": np.array(["NILM", "ASC-US", "LSIL", "HSIL"])[cells],
+        "histology": np.where(new | old | (grade > 1), np.array(["normal", "CIN1", "CIN2", "CIN3"])[grade], ""),
+    }
+    return pd.DataFrame(columns)
+
+
 def registry(rng: np.random.Generator, women: int = 5000) -> pd.DataFrame:
     """Examinations with a clinical assessment, and how suspicious each `looks`, which no registry would hold."""
     woman = np.repeat(np.arange(women), rng.choice([1, 2], women, p=[0.8, 0.2]))
@@ -66,6 +109,8 @@ def ratings(rng: np.random.Generator, worklists: pd.DataFrame, looks: pd.Series)
 
 
 def main() -> None:
+    ai_trial(np.random.default_rng(2)).to_csv(HERE / "synthetic_ai_trial.csv", index=False)
+    hpv_validation(np.random.default_rng(3)).to_csv(HERE / "synthetic_hpv.csv", index=False)
     rng = np.random.default_rng(1)
     trial(rng).to_csv(HERE / "synthetic_trial.csv", index=False)
     exams = registry(rng)

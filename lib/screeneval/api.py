@@ -13,7 +13,7 @@ from screeneval.display.case_set import CaseSetView
 from screeneval.display.mcnemar_exhibits import TrialView
 from screeneval.display.reader_roc import ReaderView
 from screeneval.display.result import Result
-from screeneval.display.sample_size import SizeView
+from screeneval.display.sample_size_exhibits import SizeView
 from screeneval.display.srs_simulation import SimulationView
 from screeneval.display.view import View
 from screeneval.display.worklists import issued_files

@@ -105,7 +105,7 @@ def test_a_pilot_gives_the_best_allocation_for_a_target(registry, each, warned):
         ({"size": 120, "readers": 2}, "no more cases in cancer,", "too few cancers"),
         ({"size": 121}, "The registry has too few cancers for that", "minimum of"),
         ({"size": 40, "allocation": "best", "minimum": 20}, "by Neyman allocation with a minimum of 20", "crossed"),
-        ({"allocation": {"cancer": 2, "non-cancer": 9}}, "strata, as given.", "minimum of"),
+        ({"allocation": {"cancer": 4, "non-cancer": 9}}, "strata, as given.", "minimum of"),
     ],
 )
 def test_what_a_plan_says(changes, said, unsaid):
@@ -139,3 +139,21 @@ def test_the_example_is_described_as_it_is():
     assert all(words in wording(plan, figures=True) for words in said)
     plain = plan.rerun(stratum=None, correlation=None, stratum_order=None, modalities=None)
     assert not any(words in wording(plain) for words in ("latent", "modalities"))
+
+
+def test_the_weights_are_the_examinations_though_each_person_is_drawn_once():
+    first = pd.DataFrame({"person": range(1000), "stratum": np.where(np.arange(1000) % 5, "negative", "recalled")})
+    later = pd.DataFrame({"person": list(range(500)) * 2, "stratum": "negative"})
+    rows = pd.concat([first, later], ignore_index=True).rename_axis("id").reset_index()
+    plan = se.case_set(data=rows.assign(disease=(rows["id"] >= 900) & (rows["id"] < 1000)), size=100)
+    assert plan.strata["population"]["non-cancer/recalled"] == 180
+    assert plan.strata["share"]["non-cancer/recalled"] == pytest.approx(180 / 1900)
+    assert plan.data.dropna(subset="case")["person"].is_unique
+
+
+def test_a_set_that_could_get_no_interval_is_not_planned():
+    rows = pd.DataFrame({"id": range(1050), "disease": np.arange(1050) < 50})
+    rows["stratum"] = np.where(rows["id"] < 150, "recalled", "negative")
+    wanted = {"cancer/recalled": 40, "non-cancer/recalled": 60}
+    assert "an interval needs 4" in stopped(se.case_set, data=rows, allocation=wanted | {"non-cancer/negative": 3})
+    assert se.case_set(data=rows, allocation=wanted | {"non-cancer/negative": 4}).size == 104

@@ -58,7 +58,8 @@ def test_non_inferiority_turns_at_the_lower_limit():
 def test_significance_turns_at_alpha():
     trial = se.mcnemar(diseased=[50, 14, 5])
     under, over = (trial.rerun(alpha=trial.mcnemar_diseased.p + step).verdict for step in (-1e-4, 1e-4))
-    assert all(words in under for words in ("not a significant difference", "does not show that the tests are equiv"))
+    assert "not a significant difference" in under
+    assert "does not show that the tests are equivalent" in trial.rerun(alpha=0.01).verdict
     assert "significantly more" in over
     assert "equivalent" not in over
 
@@ -66,9 +67,9 @@ def test_significance_turns_at_alpha():
 @pytest.mark.parametrize(
     ("diseased", "nondiseased", "said", "unsaid"),
     [
-        ([50, 20, 5], [90, 60, 10], "Each extra cancer found by the new test came with 3.3", "no upper limit"),
+        ([50, 20, 5], [90, 60, 10], "Each extra cancer found by the new test came with 3.3", "fewer"),
         ([50, 5, 20], [90, 10, 60], "Each extra cancer found by the old test came with 3.3", "significantly more"),
-        ([50, 6, 5], [90, 60, 10], "That cost has no upper limit", "significantly fewer"),
+        ([50, 6, 5], [90, 60, 10], "): significantly more", "Each extra"),
         ([50, 20, 5], [90, 10, 60], "): significantly fewer", "Each extra"),
         ([50, 20, 5], [0, 0, 0], "There were no false recalls", "Each extra"),
         ([50, 20, 5], None, "There were 70 cancers", "false recalls"),
@@ -90,11 +91,10 @@ def test_the_cost_in_false_recalls(diseased, nondiseased, said, unsaid):
         ([40, 5, 4], "exact", False),
     ],
 )
-def test_a_disagreement_of_interval_and_test_is_pointed_out(diseased, test, borderline):
-    assert (
-        any("disagree about a ratio of 1" in text for text in se.mcnemar(diseased=diseased, test=test).cautions)
-        == borderline
-    )
+def test_a_disagreement_of_interval_and_test_is_in_the_same_sentence(diseased, test, borderline):
+    trial = se.mcnemar(diseased=diseased, test=test)
+    for text in (trial.verdict, trial.paragraphs["results"]):
+        assert bool(re.search(r"a ratio of [^:]+: not a significant .+\), although the interval", text)) == borderline
 
 
 def test_storm_gives_its_published_rates():
@@ -106,10 +106,15 @@ def test_storm_gives_its_published_rates():
 def test_an_export_is_corrected_for_missed_work_ups():
     trial, rows = analyse("mcnemar", EXAMPLES / "synthetic_trial.yaml"), pd.read_csv(EXAMPLES / "synthetic_trial.csv")
     rows = rows[rows["reader_2"].notna() | (rows["reader_1"] == "yes")]
-    first = rows["reader_1"] == "yes"
-    by_pattern = rows.groupby([first | (rows["ai"] != "clear"), first | rows["reader_2"].isin([0, 4, 5])])["cancer"]
-    cancers = by_pattern.mean() * by_pattern.size()
-    assert trial.true_positive_ratio.value == pytest.approx(cancers[True].sum() / cancers[:, True].sum())
+    tests = {
+        "first": rows["reader_1"] == "yes",
+        "ai": rows["ai"] != "clear",
+        "second": rows["reader_2"].isin([0, 4, 5]),
+    }
+    cells = [*tests.values(), rows["ai"], rows["reader_2"].isna(), rows["density"]]
+    cancers = rows["cancer"].fillna(rows.groupby(cells)["cancer"].transform("mean"))
+    new, old = (cancers[tests["first"] | tests[other]].sum() for other in ("ai", "second"))
+    assert trial.true_positive_ratio.value == pytest.approx(new / old, abs=1e-4)
     assert all(words in wording(trial) for words in ("an estimated", "same risk", "Verified only", "sandwich"))
     plain = wording(trial.rerun(unverified="negative"))
     assert "counted as not having cancer" in plain
@@ -152,14 +157,28 @@ def test_half_may_be_excluded_and_their_cancers_are_counted():
     assert trial.rerun(screened=100).tables["rates"]["n/N"][0] == "5/90"
 
 
-@pytest.mark.parametrize(("people", "each"), [(29, 1), (30, 1), (30, 2)])
+@pytest.mark.parametrize(("people", "each"), [(30, 1), (30, 2)])
 def test_clusters_are_counted(people, each):
     trial = counted(
         *[(1, who % 2, 1, who) for who in range(people)] * each, columns="new old disease who", cluster="who"
     )
-    assert any("only 29 clusters" in text for text in trial.cautions) == (people < 30)
     assert (f"{people * each} cancers with the new test" in trial.verdict) == (each == 1)
     assert ("60 screens with cancer that were verified belong to 30 clusters" in trial.verdict) == (each == 2)
+
+
+@pytest.mark.parametrize(
+    ("centres", "said"), [(1, "cannot be tested"), (5, "in only 5 clusters"), (12, "belong to 12")]
+)
+def test_few_centres_are_pointed_out_also_in_what_is_pasted(centres, said):
+    rows = [
+        (*pattern, 1, 20 + 9 * (at + sum(pattern)) % 7 * pattern[0], at)
+        for at in range(centres)
+        for pattern in ((1, 1), (1, 0), (0, 1))
+    ]
+    trial = counted(*rows, columns="new old disease count centre", cluster="centre", margin=0.9)
+    assert said in trial.paragraphs["results"]
+    assert bool(trial.cautions) == (centres < 12)
+    assert not re.search(r"\bnan\b", wording(trial, figures=True))
 
 
 def test_complete_verification_gives_accuracy():

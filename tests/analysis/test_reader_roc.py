@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,10 +38,12 @@ def test_a_reversed_scale_is_reported_as_it_is():
 
 def test_the_report_matches_mrmcaov():
     roc = se.reader_roc(data=outside("vandyke"), reference_modality=2)
-    assert roc["auc[1]"].low == pytest.approx(0.8253460774456577, abs=1e-9)
-    assert (roc.auc_difference.value, roc.auc_difference.p) == pytest.approx(
+    assert roc["classic_auc[1]"].low == pytest.approx(0.8253460774456577, abs=1e-9)
+    assert (roc.auc_difference.value, roc.classic_auc_difference.p) == pytest.approx(
         (-0.043800322061, 0.051233030825), abs=1e-9
     )
+    assert roc.tables["classic"]["p"].iloc[-1] == roc.classic_auc_difference.p <= roc.auc_difference.p
+    assert roc.auc_difference.se == roc.classic_auc_difference.se
 
 
 @pytest.mark.parametrize(
@@ -54,7 +58,7 @@ def test_the_verdict_on_a_difference(gains, finding):
 
 
 def test_significance_turns_at_alpha():
-    roc = se.reader_roc(data=ratings(gains=(1, 1.4)))
+    roc = se.reader_roc(data=ratings(gains=(1, 1.7)))
     assert [
         "not a significant" in roc.rerun(alpha=roc.auc_difference.p * factor).verdict for factor in (0.99, 1.01)
     ] == [True, False]
@@ -77,18 +81,22 @@ def test_a_difference_without_variance_is_not_tested():
     assert "non-inferior" not in verdict
 
 
-@pytest.mark.parametrize(("readers", "weight", "symmetric"), [(4, None, True), (1, None, False), (4, "w", False)])
-def test_which_interval_is_used(readers, weight, symmetric):
+@pytest.mark.parametrize(("readers", "weight"), [(4, None), (1, None), (4, "w")])
+def test_every_design_gets_the_score_interval(readers, weight):
     roc = se.reader_roc(data=ratings(readers, gains=[2]).assign(w=1), weight=weight)
-    assert (roc.auc.low + roc.auc.high == pytest.approx(2 * roc.auc.value)) == symmetric
-    assert ("logit scale" in roc.paragraphs["methods"]) != symmetric
+    assert roc.auc.low < roc.classic_auc.low < roc.auc.high < roc.classic_auc.high
     assert ("Obuchowski-Rockette" in roc.paragraphs["methods"]) == ("mean of 4 readers" in roc.verdict) == (readers > 1)
 
 
 def test_three_modalities_are_each_compared_with_the_reference():
     roc = se.reader_roc(data=ratings(gains=(1, 2, 3)), reference_modality="B")
     assert roc["auc_difference[A]"].value < 0 < roc["auc_difference[C]"].value
-    assert roc.cautions == ["The comparisons with the reference are not adjusted for their number."]
+    smaller, larger = sorted(roc.auc_difference.values(), key=lambda change: change.p)
+    assert (smaller.p_adjusted, larger.p_adjusted) == (2 * smaller.p, max(2 * smaller.p, larger.p))
+    between = roc.rerun(alpha=1.5 * smaller.p)
+    assert "significantly" not in between.verdict
+    assert "although the interval, which is not adjusted for the other comparisons, excludes 0" in between.verdict
+    assert "Holm" in roc.paragraphs["methods"]
     assert "which nobody rated" in stopped(roc.rerun, reference_modality="D")
 
 
@@ -131,15 +139,10 @@ def test_listing_every_case_twice_changes_nothing_once_clustered():
     once, clustered = se.reader_roc(data=rows), se.reader_roc(data=twice, cluster="woman")
     for key in ("auc[A]", "auc_difference"):
         assert (clustered[key].value, clustered[key].se) == pytest.approx((once[key].value, once[key].se))
+        assert clustered[key].low == pytest.approx(once[key].low)
     assert clustered["partial_auc[A]"].se == pytest.approx(once["partial_auc[A]"].se, rel=0.1)
     assert "160 cases, 80 of them with cancer. The 160 cases belong to 80 clusters (woman), 40 of" in wording(clustered)
     assert "cancers" not in wording(clustered)
-
-
-@pytest.mark.parametrize(("cases", "warned"), [(58, True), (60, False)])
-def test_few_clusters_are_questioned(cases, warned):
-    rows = ratings(cases=cases, gains=[3])
-    assert bool(se.reader_roc(data=rows.assign(woman=rows["case"]), cluster="woman").cautions) == warned
 
 
 def test_a_cluster_across_both_classes_agrees_with_the_jackknife():
@@ -230,8 +233,27 @@ def test_the_tables_and_paragraphs_fit_the_study():
 
 def test_a_limit_is_printed_apart_from_the_margin():
     roc = se.reader_roc(data=ROWS)
-    low = roc.auc_difference.low
-    assert f"{-low:.4f}" in roc.rerun(margin=round(-low, 3)).verdict
+    limit = round(-roc.auc_difference.low, 3)
+    assert re.search(r"CI −0\.\d{4,} to", roc.rerun(margin=limit).verdict)
+
+
+@pytest.mark.parametrize(("specificity", "given"), [(0.69, False), (0.71, True), (0.89, True), (0.91, False)])
+def test_no_sensitivity_is_read_from_a_chord_to_a_corner(specificity, given):
+    rows = pd.DataFrame({"disease": [0] * 3 + [1] * 3, "rating": [1, 2, 3] * 2, "count": [70, 20, 10, 10, 30, 60]})
+    roc = se.reader_roc(data=rows, specificity=specificity)
+    assert (roc.sensitivity.value > 0) == given
+    assert ("which cover 70.0% to 90.0%" in roc.paragraphs["results"]) != given
+
+
+@pytest.mark.parametrize(("thin", "given"), [(3, False), (4, True)])
+def test_a_class_that_rests_on_too_few_cases_gets_no_interval(thin, given):
+    rows = ratings(gains=(1, 2)).assign(stratum=np.where(80 - thin <= CASE, "usual", "rare"))
+    strata = pd.DataFrame({"disease": [0, 0, 1], "stratum": ["usual", "rare", "rare"], "population": [9000, 1000, 50]})
+    roc = se.reader_roc(data=rows, population=strata, margin=0.05)
+    assert [each.low > -1 for each in (roc["auc[A]"], roc.auc_difference)] == [given] * 2
+    assert ("worth only 3.7 independent cases" in roc.paragraphs["results"]) != given
+    assert ("non-inferior" in roc.verdict) == given
+    assert "so the estimates are rough" in roc.paragraphs["results"]
 
 
 def test_worklists_that_are_all_but_blank_stop_the_run():

@@ -15,9 +15,10 @@ from screeneval.paired import power
 from screeneval.paired.counts import Pairs
 from screeneval.paired.design import Design, from_rates
 from screeneval.paired.mcnemar import mcnemar
+from screeneval.roc.inference import reader_mean
 from screeneval.roc.models import birads_population
 from screeneval.roc.population import Population, tabulate
-from screeneval.roc.readers import Cases, Reading, reader_mean
+from screeneval.roc.readers import Cases, Reading
 from screeneval.roc.simulation import design_grid, performance
 
 TWO_CLASSES = np.array([False, True])

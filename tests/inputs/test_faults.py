@@ -36,7 +36,7 @@ def study(report, name, **changes):
         ("reader_roc", "birads_without_1", {}, "BI-RADS 0"),
         ("reader_roc", "weight_column", {}, "name it as `weight`"),
         ("reader_roc", "row_per_image", {}, "`patient_id`.*name it as `cluster`"),
-        ("srs_simulation", "pilot_of_two_readers", {}, "keep one reader's ratings"),
+        ("srs_simulation", "pilot_of_two_readers", {"ignore": "reader"}, "call the columns `reader` and `case`"),
     ],
 )
 def test_the_run_stops(report, name, changes, message):

@@ -103,12 +103,13 @@ def test_bad_ratings_are_explained(write, content, message):
 
 def test_the_registrys_rows_add_up(write):
     rows = "1,p,0,a\n2,q,1,a\n,r,0,a\n4,,0,a\n5,s,,a\n6,t,0,\n7,u,0,other\n\n8,p,0,A\n9,v,0,a\n"
-    study = {"codes": {"stratum": {"missing": ["other"]}}, "size": 4}
+    study = {"codes": {"stratum": {"missing": ["other"]}}, "size": 8}
     assert "cancer/a has 1" in stopped(se.case_set, data=write(f"id,person,disease,stratum\n{rows}"), **study)
-    plan = se.case_set(data=write(f"id,person,disease,stratum\n{rows}10,w,1,a\n"), **study)
+    more = "".join(f"{n},w{n},{int(n < 13)},a\n" for n in range(10, 15))
+    plan = se.case_set(data=write(f"id,person,disease,stratum\n{rows}{more}"), **study)
     assert dict(plan.tables["exclusions"].to_numpy().tolist()) == {
         **dict.fromkeys(["Blank row", "No ID", "No person", "No disease status"], 1),
-        **{"No stratum": 2, "Another examination of the same person": 1, "Eligible": 4},
+        **{"No stratum": 2, "Another examination of the same person": 1, "Eligible": 8},
     }
     assert plan.data["case"].notna().tolist() == (plan.data["excluded"] == "").tolist()
 
@@ -121,7 +122,7 @@ def test_a_registry_that_is_mostly_excluded_stops_the_run(write, blanks, stops):
             se.case_set, data=path, size=4
         )
     else:
-        assert se.case_set(data=path, size=4).size == 4
+        assert se.case_set(data=path, size=8).size == 8
 
 
 def test_a_pilot_is_matched_to_the_registry_by_name(write):

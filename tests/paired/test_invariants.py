@@ -1,3 +1,6 @@
+from dataclasses import replace
+from math import inf
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +11,8 @@ from screeneval.paired.rates import tango
 from screeneval.paired.ratio import noninferiority, score_ratio
 
 counts = st.integers(0, 12) | st.integers(0, 10**6)
-tables = st.builds(Pairs, counts, counts, counts)
+weights = st.just((1, 1, 1)) | st.tuples(*[st.floats(1, 20)] * 3)
+tables = st.builds(Pairs, counts, counts, counts, weights, st.sampled_from([inf, inf, 4, 30]))
 levels = st.sampled_from([0.01, 0.05, 0.2])
 
 
@@ -28,7 +32,7 @@ def test_swapping_the_tests_keeps_the_p_value(pairs, test):
 def test_the_intervals_and_the_plain_test_agree(pairs, alpha):
     ratio, change, rejected = (
         score_ratio(pairs, alpha),
-        tango(pairs, pairs.either + 50, alpha),
+        tango(replace(pairs, both=pairs.both + 50), alpha),
         mcnemar(pairs, "plain").p < alpha,
     )
     assert (ratio.low > 1 or ratio.high < 1) == rejected

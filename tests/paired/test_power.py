@@ -10,13 +10,13 @@ from scipy import stats
 
 from screeneval.errors import InputError
 from screeneval.paired import formulas
-from screeneval.paired.cohort import DISEASED, estimate_cohort
+from screeneval.paired.cohort import DISEASED
 from screeneval.paired.counts import Pairs
 from screeneval.paired.design import Design, Detection, Sensitivities, at_ratio, correlation_range, from_rates
 from screeneval.paired.mcnemar import VARIANTS, mcnemar
 from screeneval.paired.power import assured_size, detectable_ratio, exact_power, exact_size, type_one_error
 from screeneval.paired.ratio import noninferiority
-from support import reference
+from support import cohort, reference
 
 
 def rejects(design, pairs):
@@ -128,9 +128,7 @@ def test_simulated_trials_have_the_promised_power(assumed, analysis, power, atte
     promised, error = exact_power(design, size), 3 * sqrt(power * (1 - power) / trials)
 
     def found(unverified):
-        return np.mean(
-            [rejects(design, estimate_cohort(each, unverified=unverified).effective(DISEASED)) for each in tallies]
-        )
+        return np.mean([rejects(design, cohort(each, unverified=unverified).pairs(DISEASED)) for each in tallies])
 
     assert found("negative") == pytest.approx(promised, abs=error)
     if attendance < 1:  # with this many discordant cases, correcting for the unverified costs no power

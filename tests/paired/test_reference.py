@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from screeneval.estimates import critical_z
-from screeneval.paired.cohort import DISEASED, NONDISEASED, estimate_cohort
+from screeneval.paired.cohort import DISEASED, NONDISEASED
 from screeneval.paired.mcnemar import VARIANTS, global_test, joint_test, mcnemar
 from screeneval.paired.rates import compare_accuracy, difference
 from screeneval.paired.ratio import noninferiority, score_ratio, wald_ratio
+from support import cohort as cohort_of
 from support import reference
 
 TABLES, VALUES = reference("paired_tables").set_index("id"), reference("paired_values")
@@ -17,9 +18,9 @@ def our_values(table):
     tally = np.zeros((4, 3), dtype=int)
     tally[:3, :2] = table.iloc[:6].to_numpy().reshape(2, 3).T
     tally[3, 2] = table["n_screened"] - tally.sum()
-    cohort, alpha, values = estimate_cohort(tally), 1 - table["conf"], {}
+    cohort, alpha, values = cohort_of(tally), 1 - table["conf"], {}
     for stratum, outcome in (("diseased", DISEASED), ("nondiseased", NONDISEASED)):
-        pairs = cohort.effective(outcome)
+        pairs = cohort.pairs(outcome)
         score, wald, margin = score_ratio(pairs, alpha), wald_ratio(pairs, alpha), noninferiority(pairs, 0.9)
         own = {"ratio": score.value, "score_z_at_0.9": margin.statistic, "score_p_above_0.9": margin.p}
         own["ratio_se_log"] = log(wald.high / wald.low) / (2 * critical_z(alpha))
@@ -32,7 +33,7 @@ def our_values(table):
         for test in VARIANTS:
             own |= {f"{test}_p": mcnemar(pairs, test).p, f"{test}_statistic": mcnemar(pairs, test).statistic}
         values[stratum] = own
-    both, ppv = (cohort.effective(DISEASED), cohort.effective(NONDISEASED)), compare_accuracy(cohort, "ppv", alpha)[2]
+    both, ppv = (cohort.pairs(DISEASED), cohort.pairs(NONDISEASED)), compare_accuracy(cohort, "ppv", alpha)[2]
     values["both"] = {"ppv_ratio": ppv.value, "ppv_ratio_low": ppv.low, "ppv_ratio_high": ppv.high}
     for name, result in (("global", global_test(*both)), ("joint", joint_test(*both))):
         values["both"] |= {f"{name}_statistic": result.statistic, f"{name}_p": result.p}

@@ -172,7 +172,7 @@ case_set:
     stratum: assessment
     allocation: {cancer/recalled: 20, cancer/negative: 15, non-cancer/recalled: 15, non-cancer/negative: 30}
 reader_roc:
-  example: {data: ../../data/examples/synthetic_ratings.csv, key: ../../data/examples/synthetic_key.csv, margin: 0.05}
+  example: {data: ../../data/examples/synthetic_ratings.csv, key: inputs/key.csv, margin: 0.05}
   worklists: {data: format-1/returned, key: format-1/issued/key.csv, reference_modality: With AI, alpha: 0.1, seed: 7}
   population: {data: ../reference/strat_ordinal.csv, population: ../reference/strat_ordinal_strata.csv, specificity: 0.8}
   counts: {data: ../reference/hanley_mcneil_1982.csv}

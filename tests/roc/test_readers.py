@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy.special import ndtri
 
 from screeneval.roc.curves import left_end
-from screeneval.roc.readers import Cases, Reading, bootstrap_left_end, reader_difference, reader_mean
+from screeneval.roc.inference import Difference, classic, reader_mean
+from screeneval.roc.readers import Cases, Reading, bootstrap_left_end
 
 STRATUM = np.repeat([0, 1, 2], [150, 150, 200])
 CASES = Cases(STRATUM, np.array([False, False, True]), np.array([0.9, 0.1, 1]))
@@ -43,7 +45,44 @@ def test_imputation_agrees_with_weighting():
 @pytest.mark.parametrize("readers", [1, 3])
 def test_an_interval_never_has_zero_width(rating, auc, readers):
     score = Reading(CASES, np.arange(500), rating).auc()
-    estimate = reader_mean([score] * readers, classic=readers > 1)
+    estimate = reader_mean([score] * readers)
     assert estimate.value == pytest.approx(auc)
     assert estimate.high - estimate.low > 0.01
-    assert np.isnan(reader_difference([score - score] * readers).low)
+    assert np.isnan(Difference([score] * readers, [score] * readers).inference().low)
+
+
+@pytest.mark.parametrize("readers", [1, 2, 5])
+def test_a_differences_p_value_is_the_level_at_which_a_limit_reaches_the_value_tested(readers):
+    rng = np.random.default_rng(readers)
+    first, second = ([reading(rng, slice(0, None, 5)).auc() for _ in range(readers)] for _ in range(2))
+    change = Difference(first, second)
+    ours = change.inference()
+    touching = change.inference(ours.p)
+    assert min(abs(touching.low), abs(touching.high)) < 1e-8
+    assert [change.p_above(limit) for limit in (ours.low, ours.high)] == pytest.approx([0.025, 0.975])
+    assert ours.se == classic(first, second).se
+    assert vars(Difference(second, first).inference())["high"] == pytest.approx(-ours.low)
+
+
+def test_in_a_large_study_the_interval_is_the_classic_one():
+    rng, stratum = np.random.default_rng(6), np.arange(20_000) % 2
+    cases = Cases(stratum, np.array([False, True]), np.ones(2))
+    first, second = ([Reading(cases, np.arange(20_000), rng.normal(size=20_000) + stratum).auc()] for _ in range(2))
+    for ours, theirs in (
+        (reader_mean(first), classic(first)),
+        (Difference(first, second).inference(), classic(first, second)),
+    ):
+        assert (ours.low, ours.high) == pytest.approx((theirs.low, theirs.high), abs=0.02 * theirs.se)
+
+
+@pytest.mark.parametrize(("sizes", "weights"), [((100, 25), (1, 1)), ((5, 55, 40), (0.9, 0.1, 1))])
+def test_the_lower_limit_holds_where_the_classic_one_fails(sizes, weights):
+    rng, stratum = np.random.default_rng(7), np.repeat(range(len(sizes)), sizes)
+    cancer = stratum == len(sizes) - 1
+    cases, truth = Cases(stratum, np.arange(len(sizes)) == len(sizes) - 1, np.array(weights)), 0.96
+    ratings = rng.normal(size=(1500, len(stratum))) * np.where(cancer, 1 / 0.7, 1) + cancer * ndtri(truth) * np.hypot(
+        1, 1 / 0.7
+    )
+    scores = [[Reading(cases, np.arange(len(stratum)), each).auc()] for each in ratings]
+    ours, theirs = (np.mean([method(each).low > truth for each in scores]) for method in (reader_mean, classic))
+    assert ours < 0.04 < 0.1 < theirs

@@ -9,8 +9,9 @@ from screeneval.analysis.reader_roc import ReaderSettings, ReaderStudy
 from screeneval.roc.auc import weighted_auc
 from screeneval.roc.curves import left_end
 from screeneval.roc.imputation import rubin
+from screeneval.roc.inference import classic, reader_mean
 from screeneval.roc.population import tabulate
-from screeneval.roc.readers import Cases, Reading, reader_difference, reader_mean
+from screeneval.roc.readers import Cases, Reading
 from support import REFERENCE, ROOT, outside, reference
 
 VALUES = reference("roc_values").query("not quantity.str.startswith('binormal')")
@@ -43,7 +44,7 @@ def mcclish(area):
 @pytest.mark.parametrize(("dataset", "subset"), SINGLE)
 def test_one_reader_agrees_with_proc(dataset, subset):
     reading = single(dataset, subset)
-    auc, (noncancer, cancer) = reader_mean([reading.auc()], classic=True), reading.distributions()
+    auc, (noncancer, cancer) = classic([reading.auc()]), reading.distributions()
     area = left_end(noncancer, cancer, 0.8)[0]
     ours = {"auc": auc.value, "delong_se": auc.se, "delong_lo": auc.low, "delong_hi": auc.high}
     ours |= {"pauc_fpf_0_0.2": area, "pauc_fpf_0_0.2_mcclish": mcclish(area)}
@@ -55,7 +56,7 @@ def test_one_reader_agrees_with_proc(dataset, subset):
 def test_paired_curves_agree_with_proc(dataset, subset):
     names = subset.split("-") if dataset == "asah" else [subset.replace("1-2", modality) for modality in "12"]
     first, second = (single(dataset, name).auc() for name in names)
-    change = reader_difference([first - second])
+    change = classic([first], [second])
     ours = {"paired_z": change.statistic, "paired_p": change.p, "paired_cov": first.deviations @ second.deviations}
     assert ours == pytest.approx(EXPECTED[dataset, subset], abs=1e-9)
 
@@ -90,10 +91,7 @@ def test_rubins_rules_agree_with_mice():
 
 def multi_reader(study, modality):
     scores = [[each.auc() for each in study[name].values()] for name in modality.split("-")]
-    if len(scores) == 1:
-        result = reader_mean(scores[0], classic=True)
-    else:
-        result = reader_difference(first - second for first, second in zip(*scores, strict=True))
+    result = classic(*scores)
     return vars(result) | {"mean_auc": result.value, "diff": result.value}
 
 

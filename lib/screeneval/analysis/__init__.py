@@ -12,7 +12,7 @@ from screeneval.inputs.settings import Settings
 from screeneval.inputs.table import Table
 
 THIN = 10  # with fewer cases per reader in a stratum, a report cautions
-FEW_CLUSTERS = 30  # and so it does with fewer clusters
+FEW_CLUSTERS = 10  # and so it does with no more degrees of freedom among clusters
 
 Results = dict[str, Callable[[], Any]]
 """How to compute each key of results.json."""

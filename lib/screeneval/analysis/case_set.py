@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from screeneval.analysis import THIN, Results
-from screeneval.analysis.pilot import population_of
+from screeneval.analysis.pilot import population_of, rated_in
 from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.key import MAX_MODALITIES, MAX_READERS, roster
@@ -109,11 +109,12 @@ class CaseSet:
         self.curve = settings.auc or 0.8, settings.slope or 1
         self.expected = self._expected()
         self.rule = settings.allocation or ("best" if self.pilot else "proportional")
-        available = self.strata["population"].to_numpy()
-        self.plan = Plan(
-            self.expected, available, self.rule == "best", settings.cancer_share, settings.minimum, settings.groups
-        )
+        available = np.bincount(self.eligible["stratum"].cat.codes)
+        cautious = self.expected.doubted(rated_in(self.pilot, self.strata)) if self.pilot else None
+        how = self.rule == "best", settings.cancer_share, settings.minimum, settings.groups
+        self.plan = Plan(self.expected, available, *how, cautious)
         self.allocation = self._allocate()
+        self.plan.check_supported(self.allocation)
 
     def _one_per_person(self, rows: pd.DataFrame) -> pd.DataFrame:
         if "person" not in rows:
@@ -126,16 +127,20 @@ class CaseSet:
         return rows
 
     def _stratified(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        eligible, least = self.rows[self.rows["excluded"] == ""], 2 * self.settings.groups
-        is_cancer = (eligible["disease"] == "positive").to_numpy()
-        stratum, strata = find_strata(pd.Categorical(eligible["stratum"]), is_cancer, self.registry.table.name)
-        if (sizes := np.bincount(stratum.codes)).min() < least:
+        """The examinations that may be drawn, and the strata. Their population is every usable examination.
+
+        One a person would overweight first screens, which are recalled more often.
+        """
+        usable, least = self.rows[self.rows["excluded"].isin(["", REASONS[-1]])], 2 * self.settings.groups
+        is_cancer, kept = (usable["disease"] == "positive").to_numpy(), (usable["excluded"] == "").to_numpy()
+        stratum, strata = find_strata(pd.Categorical(usable["stratum"]), is_cancer, self.registry.table.name)
+        if (sizes := np.bincount(stratum.codes[kept], minlength=len(strata))).min() < least:
             raise InputError(
                 f"The stratum {strata.index[int(sizes.argmin())]} has {sizes.min()} eligible in the registry, and at "
                 f"least {least} are needed. Merge it with another. Only if it is no part of the population, list it as "
                 "`missing` in `codes`, which leaves it out of both classes."
             )
-        return eligible.assign(stratum=stratum), strata.assign(population=sizes)
+        return usable.assign(stratum=stratum)[kept], strata.assign(population=np.bincount(stratum.codes))
 
     def _pilot(self) -> Pilot | None:
         settings = self.settings
@@ -174,7 +179,7 @@ class CaseSet:
 
     @property
     def random_standard_error(self) -> float:
-        return sqrt(random_sampling_variance(self.expected, self.size / self.settings.groups))
+        return sqrt(random_sampling_variance(self.plan.cautious or self.expected, self.size / self.settings.groups))
 
     @property
     def too_few_for_random(self) -> bool:

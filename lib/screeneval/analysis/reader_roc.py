@@ -4,31 +4,25 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial
+from math import nan
 from operator import itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from screeneval.analysis import FEW_CLUSTERS, THIN, Results
+from screeneval.analysis import THIN, Results
 from screeneval.errors import InputError
-from screeneval.estimates import Array
+from screeneval.estimates import Array, holm
 from screeneval.inputs.attrition import audit
 from screeneval.inputs.kinds import Alpha, AucMargin, Codes, Ends, Names, Probability, Seed, Source
 from screeneval.inputs.ratings import read_ratings
 from screeneval.inputs.scale import Scale
 from screeneval.inputs.settings import Settings
 from screeneval.inputs.text import fold, suggestion
+from screeneval.roc.inference import Difference, Inference, classic, reader_mean
 from screeneval.roc.population import class_shares
-from screeneval.roc.readers import (
-    Cases,
-    Inference,
-    Reading,
-    Score,
-    bootstrap_left_end,
-    reader_difference,
-    reader_mean,
-)
+from screeneval.roc.readers import Cases, Reading, Score, Support, bootstrap_left_end, support
 
 _ROLES = "case reader modality rating disease stratum count cluster weight"
 _T = TypeVar("_T")
@@ -69,6 +63,13 @@ class ReaderSettings(Settings):
         self.one_of("population", "weight")
         self.one_of("scale", "range")
         self.needs("population", when="stratum")
+
+
+@dataclass(frozen=True)
+class Change(Inference):
+    """A difference between modalities, with its p-value adjusted for the other comparisons by Holm's method."""
+
+    p_adjusted: float = nan
 
 
 def each(panels: Panels[Any], work: Callable[[Any], _T]) -> Panels[_T]:
@@ -159,13 +160,21 @@ class ReaderStudy:
         shared = {name: [who for who in panel if who in base] for name, panel in self.readings.items()}
         return {name: readers for name, readers in shared.items() if name != self.reference and readers}
 
+    def _paired(self, scores: Panels[Score]) -> dict[str, tuple[list[Score], list[Score]]]:
+        """Each other modality's scores and the reference's, in the readers who have both."""
+        base = scores.get(self.reference)
+        return {
+            name: ([scores[name][who] for who in readers], [base[who] for who in readers])
+            for name, readers in self.compared.items()
+            if base and name in scores
+        }
+
     def differences(self, scores: Panels[Score]) -> dict[str, Inference]:
         """Each modality minus the reference."""
-        base = scores[self.reference]
-        return {
-            name: reader_difference((scores[name][who] - base[who] for who in readers), self.settings.alpha)
-            for name, readers in self.compared.items()
-        }
+        return {name: Difference(*both).inference(self.settings.alpha) for name, both in self._paired(scores).items()}
+
+    def _means(self, scores: Panels[Score]) -> dict[str, Inference]:
+        return {name: reader_mean(list(panel.values()), self.settings.alpha) for name, panel in scores.items()}
 
     @cached_property
     def scores(self) -> Panels[Score]:
@@ -173,28 +182,69 @@ class ReaderStudy:
 
     @cached_property
     def aucs(self) -> dict[str, Inference]:
-        """Several readers without weights get the classic interval, which other software gives."""
-        return {
-            name: reader_mean(panel.values(), self.settings.alpha, classic=len(panel) > 1 and not self.weighted)
-            for name, panel in self.scores.items()
-        }
+        return self._means(self.scores)
 
     @cached_property
     def own_aucs(self) -> Panels[Inference]:
         return each(self.scores, lambda score: reader_mean([score], self.settings.alpha))
 
     @cached_property
-    def changes(self) -> dict[str, Inference]:
-        return self.differences(self.scores)
+    def changes(self) -> dict[str, Change]:
+        plain = self.differences(self.scores)
+        adjusted = holm([change.p for change in plain.values()])
+        return {name: Change(**vars(plain[name]), p_adjusted=p) for name, p in zip(plain, adjusted, strict=True)}
+
+    @cached_property
+    def classic_aucs(self) -> dict[str, Inference]:
+        return {name: classic(list(panel.values()), alpha=self.settings.alpha) for name, panel in self.scores.items()}
+
+    @cached_property
+    def classic_changes(self) -> dict[str, Inference]:
+        return {name: classic(*both, self.settings.alpha) for name, both in self._paired(self.scores).items()}
 
     def significant(self, modality: str) -> bool:
-        return self.changes[modality].p < self.settings.alpha
+        return self.changes[modality].p_adjusted < self.settings.alpha
 
     def higher(self, modality: str) -> bool:
         return self.changes[modality].value > 0
 
+    @cached_property
+    def noninferiority(self) -> dict[str, float]:
+        """One-sided p-values at the margin, adjusted by Holm's method."""
+        paired = self._paired(self.scores)
+        plain = [Difference(*both).p_above(-(self.settings.margin or 0)) for both in paired.values()]
+        return dict(zip(paired, holm(plain), strict=True))
+
     def noninferior(self, modality: str) -> bool:
-        return self.changes[modality].low > -(self.settings.margin or 0)
+        return self.noninferiority[modality] < self.settings.alpha / 2
+
+    def support(self, modality: str) -> Support:
+        return support(list(self.readings[modality].values()))
+
+    @cached_property
+    def decided(self) -> dict[str, float]:
+        """The modalities whose ratings take two values, and so are a decision, with the value that is a call."""
+        found = {}
+        for name, panel in self.readings.items():
+            ratings = np.concatenate([reading.rating for reading in panel.values()])
+            low, high = ratings.min(), ratings.max()
+            if low < high and ((ratings == low) | (ratings == high)).all():
+                found[name] = float(high)
+        return found
+
+    def decisions(self, diseased: bool) -> dict[str, Inference]:
+        """The sensitivity of each modality that is a decision or, among those not `diseased`, its specificity."""
+        return self._means(
+            {
+                name: {who: own.decision(own.rating == call, diseased) for who, own in self.readings[name].items()}
+                for name, call in self.decided.items()
+            }
+        )
+
+    def specificities(self, modality: str) -> tuple[float, float]:
+        """The range in which every reader's curve is more than a chord to a corner."""
+        lowest, highest = zip(*(reading.specificities for reading in self.readings[modality].values()), strict=True)
+        return max(lowest), min(highest)
 
     @cached_property
     def raw(self) -> Panels[float]:
@@ -212,16 +262,23 @@ class ReaderStudy:
 
     @cached_property
     def left_end(self) -> dict[str, Panels[Score]]:
-        """The scores of `partial_auc` and of `sensitivity`."""
-        rng = deepcopy(self._random[1])  # so that an interrupted attempt does not move the stream
-        resampled = iter(bootstrap_left_end(self.every_reading, self.settings.specificity, rng))
+        """The scores of `partial_auc` and of `sensitivity`, in the modalities whose curves have that part."""
+        rng, specificity = (
+            deepcopy(self._random[1]),
+            self.settings.specificity,
+        )  # an interruption must not move the stream
+        resampled = iter(bootstrap_left_end(self.every_reading, specificity, rng))
         both = each(self.readings, lambda _: next(resampled))
-        return {name: each(both, itemgetter(at)) for at, name in enumerate(("partial_auc", "sensitivity"))}
+        curved = {name: panel for name, panel in both.items() if name not in self.decided}
+        reached = {
+            name: panel
+            for name, panel in curved.items()
+            if all(reading.reaches(specificity) for reading in self.readings[name].values())
+        }
+        return {"partial_auc": each(curved, itemgetter(0)), "sensitivity": each(reached, itemgetter(1))}
 
     def left_means(self, measure: str) -> dict[str, Inference]:
-        return {
-            name: reader_mean(panel.values(), self.settings.alpha) for name, panel in self.left_end[measure].items()
-        }
+        return dict.fromkeys(self.readings, Inference()) | self._means(self.left_end[measure])
 
     @property
     def every_reading(self) -> list[Reading]:
@@ -256,10 +313,6 @@ class ReaderStudy:
         return self.strata.index[self.fewest_rated < THIN].tolist()
 
     @property
-    def few_clusters(self) -> bool:
-        return bool(self.settings.cluster) and min(reading.fewest for reading in self.every_reading) < FEW_CLUSTERS
-
-    @property
     def below_chance(self) -> list[tuple[str, str]]:
         return [(name, who) for name, panel in self.scores.items() for who, own in panel.items() if own.value < 0.5]
 
@@ -283,6 +336,10 @@ class ReaderStudy:
             "raw_auc", lambda: means(self.raw), every, single
         )
         results |= keys("auc_difference", lambda: self.changes, self.compared, len(every) == 2)
+        results |= keys("classic_auc", lambda: self.classic_aucs, every, single)
+        results |= keys("classic_auc_difference", lambda: self.classic_changes, self.compared, len(every) == 2)
+        for key, diseased in (("decision_sensitivity", True), ("decision_specificity", False)):
+            results |= keys(key, partial(self.decisions, diseased), self.decided, single)
         results |= keys("imputed_auc", lambda: means(self.imputed), every if self.stratified else (), single)
         for measure in ("partial_auc", "sensitivity"):
             results |= keys(measure, partial(self.left_means, measure), every, single)

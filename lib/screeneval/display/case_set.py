@@ -24,7 +24,11 @@ class CaseSetView(View):
     def _basis(self) -> str:
         plan = self.plan
         if plan.pilot:
-            return f"the {plan.pilot.rated.sum():,} ratings of the pilot, which give an AUC of {plan.expected.auc:.3f}"
+            readers = when(plan.pilot.readers > 1, f", each rated by up to {plan.pilot.readers} readers")
+            return (
+                f"the pilot's {self.terms.units(plan.pilot.rated.sum())}{readers}, which give an AUC of "
+                f"{plan.expected.auc:.3f}, with an allowance for the pilot's own error"
+            )
         return "an assumed binormal curve with an AUC of {:g} and a slope of {:g}".format(*plan.curve) + when(
             len(plan.strata) > 2,
             f", and a latent correlation of {self.settings.correlation or 0:g} between stratum and rating",
@@ -57,7 +61,7 @@ class CaseSetView(View):
         if thin := thin_strata(plan.pilot):
             yield (
                 f"The pilot has fewer than {THIN_PILOT} ratings in {listed(named(thin))}, "
-                "so the standard error may be too small."
+                "so the standard error is rough."
             )
         if plan.pilot and plan.pilot.unrated:
             yield f"{plan.pilot.unrated:,} of the pilot's {units} have no rating and were left out."
@@ -114,11 +118,15 @@ class CaseSetView(View):
     @table()
     def allocation(self) -> Table:
         plan, units = self.plan, self.terms.units
-        sizes, drawn, parts = plan.plan.available, plan.allocation, plan.expected.contributions(plan.allocation)
+        sizes, drawn, parts = (
+            plan.strata["population"].to_numpy(),
+            plan.allocation,
+            plan.expected.contributions(plan.allocation),
+        )
         return Table(
             zip(self.terms.strata(plan.strata.index), sizes, drawn, sizes / drawn, parts / parts.sum(), strict=True),
-            f"{capital(units.many)} drawn {self._how()}. The weight is the number of eligible {self.examinations} "
-            f"that each {units.one} stands for.",
+            f"{capital(units.many)} drawn {self._how()}. The weight is the number of usable {self.examinations} "
+            f"that each {units.one} stands for{when('person' in plan.rows, ', counting every one that a person had')}.",
             {"Weight": 2, "Share of variance": partial(percent, decimals=1)},
             ["Stratum", "Population", "Sample", "Weight", "Share of variance"],
         )
@@ -154,7 +162,10 @@ class CaseSetView(View):
             f"in a split-plot design of {groups} groups,"
             if groups > 1
             else when(len(plan.readers) > 1, "in a fully crossed design,"),
-            "in random order. Each stratum will be weighted to its share of the eligible population.",
+            "in random order. Each stratum will be weighted to its share of",
+            f"all {plan.strata['population'].sum():,} usable {self.examinations}."
+            if "person" in plan.rows
+            else "the eligible population.",
             f"On the basis of {self._basis()}, the expected standard error of one reader's AUC is "
             f"{plan.standard_error:.4f}.",
         )

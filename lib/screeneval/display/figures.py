@@ -1,7 +1,10 @@
 """The kinds of figure that the reports draw. Each returns a matplotlib Figure, which a notebook may edit."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import astuple
+from itertools import groupby
 from math import isfinite, isnan
+from operator import itemgetter
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -58,6 +61,32 @@ def lines(series: Series, xlabel: str, ylabel: str, marks: Series | None = None)
     return figure
 
 
+def panels(parts: Mapping[str, Series], xlabel: str, ylabel: str) -> Figure:
+    """Curves with their points, in titled panels that share a logarithmic scale."""
+    values = [value for series in parts.values() for _, y in series.values() for value in np.ravel(y) if value > 0]
+    low, high = _log_limits(values or [1])
+    columns = min(len(parts), 2 if len(parts) == 4 else 3)
+    rows = -(-len(parts) // columns)
+    with canvas(2.9 if rows == 1 else 2.3 * rows, 4.7) as (figure, first):
+        first.remove()
+        grid = figure.subplots(rows, columns, squeeze=False, sharey=True, gridspec_kw={"hspace": 0.55, "wspace": 0.15})
+        for axes in grid.ravel()[len(parts) :]:
+            axes.remove()
+        for axes, (title, series) in zip(grid.ravel(), parts.items(), strict=False):
+            entries = _draw(axes, series)
+            for line in axes.lines:
+                line.set(marker="o", markersize=3)
+            axes.set(yscale="log", ylim=(low, high), xlabel=wrapped(xlabel, 60 // columns))
+            axes.set_title(wrapped(title, 60 // columns), size=9.5)
+            axes.grid(color="#e6e6e6")
+            axes.xaxis.set_major_locator(MaxNLocator(6 // columns + 1))
+            _plain_ticks(axes.yaxis, high / low)
+        for axes in grid[:, 0]:
+            axes.set_ylabel(wrapped(ylabel, 30))
+        _legend(grid[0, -1], entries)
+    return figure
+
+
 def roc_curves(series: Series, faint: Iterable[Iterable[tuple[Array, Array]]] = ()) -> Figure:
     """ROC curves, each over its own group of `faint` ones."""
     with canvas(4.0, 4.0) as (figure, axes):
@@ -90,32 +119,71 @@ def _rows_height(labels: Sequence[str]) -> float:
     return 0.3 + len(labels) * (0.14 + 0.2 * max(label.count("\n") + 1 for label in labels))
 
 
-def forest(rows: Mapping[str, Estimate], xlabel: str, margin: float | None = None) -> Figure:
-    """Ratios with their intervals on a log scale. An arrowhead marks an unbounded limit."""
-    labels, marks = [wrapped(label, 24) for label in rows], [1, *filter(None, [margin])]
+def _forest(
+    labels: Sequence[str], rows: Sequence[Estimate | None], xlabel: str, marks: Sequence[float]
+) -> tuple[Figure, Axes]:
+    """Ratios with their intervals on a log scale, and headings for None. An arrowhead marks an unbounded limit."""
     left, right = _log_limits(
-        [*marks, *(limit for each in rows.values() for limit in (each.low, each.value, each.high))]
+        [*marks, *(limit for each in rows if each for limit in (each.low, each.value, each.high))]
     )
-    with canvas(_rows_height(labels), 3.6) as (figure, axes):
+    tall = sum(label.count("\n") for label in labels) / len(labels)
+    with canvas(
+        min(_rows_height(labels), 0.3 + len(labels) * (0.2 + 0.5 * tall)) if None in rows else _rows_height(labels), 3.6
+    ) as (figure, axes):
         axes.set(xscale="log", xlim=(left, right), xlabel=wrapped(xlabel, 50))
         axes.axvline(1, color=_GREY, linewidth=0.8)
-        if margin:
-            axes.axvline(margin, color=COLOURS[1], linestyle="--", linewidth=1.2)
-            axes.text(
-                margin, 1.01, f"margin {margin:g}", transform=axes.get_xaxis_transform(), ha="center", va="bottom"
-            )
-        for row, each in enumerate(rows.values()):
-            if not isnan(each.value):
-                axes.plot(np.clip([each.low, each.high], left, right), [row, row], color=COLOURS[0], linewidth=1.8)
-                for at, marker, shown in (
-                    (each.value, "s", left < each.value < right),
-                    (left, "<", each.low == 0),
-                    (right, ">", each.high == np.inf),
-                ):
-                    if shown:
-                        axes.plot(at, row, marker, color=COLOURS[0], clip_on=False)
+        drawn = [(row, each) for row, each in enumerate(rows) if each and not isnan(each.value)]
+        limits = np.clip([[each.low, each.high] for _, each in drawn], left, right).reshape(-1, 2)
+        axes.hlines([row for row, _ in drawn], *limits.T, color=COLOURS[0], linewidth=1.8)
+        for marker, points in (
+            ("s", [(each.value, row) for row, each in drawn if left < each.value < right]),
+            ("<", [(left, row) for row, each in drawn if each.low == 0]),
+            (">", [(right, row) for row, each in drawn if each.high == np.inf]),
+        ):
+            if points:
+                axes.plot(*np.transpose(points), marker, color=COLOURS[0], clip_on=False)
         _plain_ticks(axes.xaxis, right / left)
-        _rows(axes, labels, [words.interval(each, apart=marks) for each in rows.values()])
+        _rows(axes, labels, [words.interval(each, apart=marks) if each else "" for each in rows])
+        for label, each in zip(axes.get_yticklabels(), rows, strict=True):
+            label.set_fontweight("normal" if each else "bold")
+    return figure, axes
+
+
+def forest(rows: Mapping[str, Estimate], xlabel: str, margin: float | None = None) -> Figure:
+    figure, axes = _forest([wrapped(label, 24) for label in rows], list(rows.values()), xlabel, [1, margin or 1])
+    if margin:
+        axes.axvline(margin, color=COLOURS[1], linestyle="--", linewidth=1.2)
+        axes.text(
+            margin, 1.01, f"margin {margin:g}", transform=axes.get_xaxis_transform(), ha="center", va="bottom", size=9.5
+        )
+    return figure
+
+
+def grouped_forest(
+    rows: Iterable[tuple[str, str, Estimate]], xlabel: str, margins: Mapping[str, float | None]
+) -> Figure:
+    """Rows of a group, a label and a ratio. Each group has a heading, and may have a margin."""
+    labels, ratios, dashes = list[str](), list[Estimate | None](), list[tuple[float, float, float]]()
+    for group, members in groupby(rows, itemgetter(0)):
+        _, names, own = zip(*members, strict=True)
+        if margin := margins.get(group):
+            dashes.append((margin, len(labels) + 0.5, len(labels) + len(own) + 0.5))
+        labels += [wrapped(label, 34) for label in (group, *names)]
+        ratios += [None, *own]
+    figure, axes = _forest(labels, ratios, xlabel, [1, *(margin for margin, *_ in dashes)])
+    for margin, *ends in dashes:
+        axes.plot([margin] * 2, ends, color=COLOURS[1], linestyle="--", linewidth=1.2)
+    return figure
+
+
+def trade_off(points: Sequence[tuple[float, Estimate]], marks: Series, labels: Sequence[str]) -> Figure:
+    """One ratio with its band against another, with lines where each is 1."""
+    x, (y, low, high) = [at for at, _ in points], np.transpose([astuple(each) for _, each in points])
+    figure = lines({"As the threshold moves": (x, y)}, labels[0], labels[1], marks)
+    axes = figure.axes[0]
+    axes.fill_between(x, low, high, color=COLOURS[0], alpha=0.15, linewidth=0)
+    axes.axhline(1, color=_GREY, linewidth=0.8)
+    axes.axvline(1, color=_GREY, linewidth=0.8)
     return figure
 
 

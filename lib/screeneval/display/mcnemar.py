@@ -1,64 +1,98 @@
-"""The sentences of a trial's report."""
+"""The verdict of a trial's report, and the cautions that go with it."""
 
 from collections.abc import Iterator
-from math import inf, isnan
+from dataclasses import replace
+from math import isnan
 
-from screeneval.analysis.mcnemar import Comparison, Trial
+from screeneval.analysis.comparisons import Row
+from screeneval.analysis.mcnemar import Trial
+from screeneval.analysis.pair import Comparison
 from screeneval.display.terms import PEOPLE, SCREENS, Noun, Terms
-from screeneval.display.view import View, paragraph
-from screeneval.display.words import capital, count, counted, interval, p_is, percent, sentences, when
+from screeneval.display.view import View
+from screeneval.display.words import capital, count, counted, interval, listed, p_is, percent, sentences, span, when
 from screeneval.estimates import Estimate
 from screeneval.paired.mcnemar import VARIANTS
 
-FALSE_RECALLS = Noun("false recall", "false recalls")
+FALSE_RECALLS, FALSE_POSITIVES = Noun("false recall", "false recalls"), Noun("false positive", "false positives")
+
+
+def in_a_sentence(name: str) -> str:
+    """An endpoint's name, without a capital that is only there because it starts a line.
+
+    >>> in_a_sentence("Invasive cancer"), in_a_sentence("CIN2+")
+    ('invasive cancer', 'CIN2+')
+    """
+    return name.lower() if name[1:].islower() and name.partition(" ")[0].isalpha() else name
 
 
 class TrialText(View):
     def __init__(self, trial: Trial) -> None:
         super().__init__(trial)
-        self.trial, self.settings = trial, trial.settings
-        self.terms = Terms.of(self.settings, SCREENS if self.settings.cluster else PEOPLE, trial.repeats)
-        self.new, self.old = self.settings.new_label or "the new test", self.settings.old_label or "the old test"
+        self.trial, self.settings, self.pair = trial, trial.settings, trial.primary
+        settings, endpoint = self.settings, self.pair.work_ups.endpoint
+        if endpoint and settings.condition == "cancer":
+            settings = replace(settings, condition=in_a_sentence(endpoint))
+        self.terms = Terms.of(settings, SCREENS if settings.cluster else PEOPLE, trial.repeats)
+        self.new = settings.new_label or self.pair.strategy or "the new test"
+        self.old = settings.old_label or "the old test"
+        flags = (
+            self.pair.has_consensus or trial.several or settings.given("false_positive_margin specificity_margin sweep")
+        )
+        self.false = FALSE_POSITIVES if flags or settings.verification == "case_control" else FALSE_RECALLS
+        self.margin_tested = bool(settings.margin) and self.pair.containing != "new"
 
     def ratio_text(self, estimate: Estimate, alpha: float | None = None) -> str:
-        return interval(estimate, alpha=alpha, apart=[1, self.settings.margin or 1])
+        return interval(estimate, alpha=alpha, apart=[1, *self.trial.margins.values()])
 
-    def _compared(self, noun: Noun, outcome: Comparison) -> str:
-        counts = outcome.counts
-        found, by = (" found", "by") if " with " in noun.one else ("", "with")
+    def _finding(self, outcome: Comparison) -> str:
+        if isnan(outcome.test.p):
+            return ", which cannot be tested, because they are all in one cluster"
+        finding = f"significantly {'more' if outcome.more else 'fewer'}"
+        finding = f": {finding if outcome.significant else 'not a significant difference'}"
+        if not outcome.borderline:
+            return f"{finding} ({p_is(outcome.test.p)})"
+        return (
+            f"{finding} by the {VARIANTS[self.settings.test]} McNemar test ({p_is(outcome.test.p)}), although the "
+            f"interval, which inverts the uncorrected test, {'includes' if outcome.significant else 'excludes'} 1, so "
+            "the two disagree and the result is borderline"
+        )
+
+    def _compared(self, noun: Noun, outcome: Comparison, exact: bool = False) -> str:
+        counts, plain = outcome.counts, "for" if " with " in self.new + self.old else "with"
+        found, by = (" found", "by") if " with " in noun.one else ("", plain)
         if not counts.either:
             return f"There were no {noun}{found} {by} either test."
-        finding = f"significantly {'more' if outcome.more else 'fewer'}"
         return (
-            f"There {'were an estimated' if self.trial.corrected else 'was' if counts.new == 1 else 'were'} "
-            f"{noun(counts.new)}{found} {by} {self.new} and {count(counts.old)} {by} {self.old}, "
-            f"a ratio of {self.ratio_text(outcome.ratio, outcome.alpha)}: "
-            f"{finding if outcome.significant else 'not a significant difference'} ({p_is(outcome.test.p)})."
+            "There "
+            f"{'were an estimated' if self.pair.corrected and not exact else 'was' if counts.new == 1 else 'were'} "
+            f"{noun(counts.new)}{found} {by} {self.new} and {count(counts.old)} {by} {self.old}, a ratio of "
+            f"{self.ratio_text(outcome.ratio, outcome.alpha)}{self._finding(outcome)}."
         )
 
     def _by_design(self) -> str:
-        trial = self.trial
-        larger, smaller = (self.new, self.old) if trial.containing == "new" else (self.old, self.new)
+        pair = self.pair
+        larger, smaller = (self.new, self.old) if pair.containing == "new" else (self.old, self.new)
         return when(
-            trial.containing,
+            pair.containing,
             f"By design, {larger} cannot find fewer {self.terms.diseased} than {smaller}. "
-            f"It found {when(trial.corrected, 'an estimated ')}{count(trial.true_positives.counts.discordant)} more.",
+            f"It found {when(pair.corrected, 'an estimated ')}{count(pair.true_positives.counts.discordant)} more.",
         )
 
-    def _headline(self) -> str:
-        trial, found, cases = self.trial, self.trial.true_positives, self.terms.diseased
+    def _on_cases(self) -> str:
+        found, cases = self.pair.true_positives, self.terms.diseased
         if not found.counts.either:
             return f"No {cases} were found, so the tests' sensitivities cannot be compared."
-        if trial.margin_tested:
-            ending = "." + when(not trial.containing, " It is not shown to be superior.")
+        if self.margin_tested:
+            noninferior = self.trial.criteria["noninferiority"].shown
+            ending = "." + when(not self.pair.containing, " It is not shown to be superior.")
             if found.significant:
-                fewer = f"{'but' if trial.noninferior else 'and'} finds significantly fewer {cases}"
+                fewer = f"{'but' if noninferior else 'and'} finds significantly fewer {cases}"
                 ending = f", {'and is superior' if found.more else fewer}."
-            shown = when(not trial.noninferior, "not shown to be ")
+            shown = when(not noninferior, "not shown to be ")
             return sentences(
                 f"In finding {cases}, {self.new} is {shown}non-inferior to {self.old}{ending}", self._by_design()
             )
-        if trial.containing:
+        if self.pair.containing:
             return self._by_design()
         if found.significant:
             return f"{'More' if found.more else 'Fewer'} {cases} were found by {self.new} than by {self.old}."
@@ -66,161 +100,186 @@ class TrialText(View):
             return f"No difference was shown between {self.new} and {self.old} in the {cases} that they found."
         return f"No difference in {cases} found was shown between {self.new} and {self.old}."
 
+    def subject(self, measure: str) -> str:
+        """What a margin is on."""
+        others = {"false_positive_noninferiority": "false positives", "specificity_noninferiority": "specificity"}
+        return others.get(measure, f"finding {self.terms.diseased}")
+
+    def _jointly(self) -> str:
+        criteria = self.trial.criteria
+        met, unmet = (
+            [self.subject(key) for key, row in criteria.items() if row.shown == each] for each in (True, False)
+        )
+        if len(criteria) == 1:
+            shown = when(unmet, "not shown to be ")
+            return f"In {listed(met + unmet)}, {self.new} is {shown}non-inferior to {self.old}."
+        every = "both" if len(criteria) == 2 else "all three"
+        if not unmet:
+            return (
+                f"{capital(self.new)} met {every} criteria: it is non-inferior to {self.old} in {' and in '.join(met)}."
+            )
+        return (
+            f"{capital(self.new)} did not meet {every} criteria: it is not shown to be non-inferior to {self.old} in "
+            f"{' or in '.join(unmet)}{when(met, ', although it is in ' + ' and in '.join(met))}."
+        )
+
+    def _contradiction(self) -> str:
+        parts = []
+        for column in self.trial.heterogeneous:
+            found = [pair.true_positives for level, pair in self.trial.subgroups[column].items() if level]
+            ratios = span(each.ratio.value for each in found if each.counts.either)
+            parts.append(f"by {column} (from {ratios}; {p_is(self.trial.heterogeneity_adjusted[column])})")
+        if not parts:
+            return ""
+        return (
+            f"But the true-positive ratio differs {listed(parts)}, so the overall result may not hold in every "
+            "subgroup."
+        )
+
+    def headline(self) -> str:
+        others = self.trial.criteria.keys() - {"noninferiority"}
+        if not (others and self.pair.true_positives.counts.either):
+            return sentences(self._on_cases(), self._contradiction())
+        return sentences(not self.settings.margin and self._on_cases(), self._jointly(), self._contradiction())
+
+    def _on_margin(self, measure: str) -> str:
+        row = self.trial.criteria.get(measure)
+        if not (row and row.margin and row.comparison.counts.either):
+            return ""
+        if row.by_design:
+            return "Non-inferiority holds by design, whatever the interval."
+        end, side = ("lower", "above") if row.margin < 1 else ("upper", "below")
+        return (
+            f"The {end} limit is {when(not row.shown, 'not ')}{side} the non-inferiority margin of {row.margin:g} "
+            f"(one-sided {p_is(row.p)})."
+        )
+
     def _on_true_positives(self) -> str:
-        trial, found, margin = self.trial, self.trial.true_positives, self.settings.margin
+        trial, pair, found, cases = self.trial, self.pair, self.pair.true_positives, self.terms.diseased
         return sentences(
-            self._compared(self.terms.diseased, found),
+            self._compared(cases, found),
             found.counts.either
-            and not (found.significant or margin)
+            and not (found.significant or self.settings.margin or found.borderline)
             and "That does not show that the tests are equivalent.",
-            found.counts.either
-            and trial.margin_tested
-            and f"The lower limit is {'above' if trial.noninferior else 'not above'} the non-inferiority margin of "
-            f"{margin:g} (one-sided {p_is(trial.noninferiority.p)}).",
-            margin and not trial.margin_tested and "Non-inferiority holds by design, whatever the interval.",
+            self._on_margin("noninferiority"),
             trial.screened
-            and f"The difference is {interval(trial.detection_difference, 2, 1000, found.alpha)} "
-            f"{self.terms.diseased} per 1,000 screened.",
+            and f"The difference is {interval(pair.detection_difference, 2, 1000, found.alpha, apart=[0])} "
+            f"{cases} per 1,000 screened.",
             trial.repeats
-            and f"The {self.terms.diseased(trial.diseased_seen)} that were verified belong to "
+            and f"The {cases(trial.diseased_seen)} that were verified belong to "
             f"{counted(trial.diseased_clusters, 'cluster')} "
             f"({self.settings.cluster}), which the intervals allow for.",
+            pair.dismissed_diseased
+            and f"A test is credited with what it flagged, which includes {cases(pair.dismissed_diseased)} in "
+            f"{self.terms.units} who were not called back.",
+        )
+
+    def _on_recalls(self) -> str:
+        pair, blank = self.pair, int(self.pair.tally[:3, 2].sum())
+        if self.settings.recalled:
+            return sentences(
+                self._compared(Noun("recall", "recalls"), pair.recalls, exact=True),
+                self._compared(FALSE_RECALLS, pair.false_recalls),
+            )
+        return sentences(
+            f"The false positives include {blank:,} flagged without a disease status, who were counted as not having "
+            f"{self.terms.condition}.",
+            pair.false_recalls.counts.either
+            and "Only those with a negative status count as recalled. "
+            f"{self._compared(FALSE_RECALLS, pair.false_recalls)}",
         )
 
     def _on_false_positives(self) -> str:
-        trial = self.trial
+        trial, pair, alpha = self.trial, self.pair, self.settings.alpha
         if not trial.has_nondiseased:
             return ""
         return sentences(
-            self._compared(FALSE_RECALLS, trial.false_positives),
-            trial.cost.value > 0
-            and f"Each extra {self.terms.diseased.one} found by {self.new if trial.true_positives.more else self.old} "
-            f"came with {interval(trial.cost, 1, alpha=self.settings.alpha)} extra false recalls.",
-            trial.cost.high == inf
-            and f"That cost has no upper limit, because the gain in {self.terms.diseased} may be nil.",
+            self._compared(self.false, pair.false_positives),
+            self._on_margin("false_positive_noninferiority"),
+            self.gives_cost
+            and f"Each extra {self.terms.diseased.one} found by {self.new if pair.true_positives.more else self.old} "
+            f"came with {interval(pair.cost, 1, alpha=alpha)} extra {self.false}.",
+            pair.has_consensus and self._on_recalls(),
         )
 
-    def verdict(self) -> list[str]:
-        return [self._headline(), self._on_true_positives(), self._on_false_positives()]
+    @property
+    def gives_cost(self) -> bool:
+        return "recall_ratio" in self.trial.ratios and self.pair.cost_shown
 
-    def cautions(self) -> Iterator[str]:
+    def _on_accuracy(self) -> str:
+        pair, alpha, verification = self.pair, self.settings.alpha, self.trial.design
+        said = []
+        if verification in ("sampled", "follow_up") and pair.true_positives.counts.either:
+            new, old = (interval(pair.accuracy("sensitivity", part), 0, 100, alpha) for part in ("new", "old"))
+            source = "The sample of the negatives" if verification == "sampled" else "Follow-up"
+            said.append(
+                f"{source} found {self.terms.diseased(int(pair.tally[3, 0]))} that both tests missed. The sensitivity, "
+                f"in per cent, is {new} for {self.new} and {old} for {self.old}."
+            )
+        if self.settings.specificity_margin:
+            said.append(
+                "The ratio of the specificities is "
+                f"{interval(pair.true_negatives.ratio, 3, 1, alpha, self.trial.margins.values())}."
+            )
+        return sentences(*said, self._on_margin("specificity_noninferiority"), self.on_known_missed())
+
+    def on_known_missed(self) -> str:
+        missed, found = self.trial.known_missed, self.pair.true_positives.counts
+        if not missed:
+            return ""
+        new, old = (percent(each / (found.either + missed), 1) for each in (found.new, found.old))
+        return (
+            f"Among those negative on both tests, {missed:,} {'is' if missed == 1 else 'are'} known to have had "
+            f"{self.terms.condition}. So in this trial the sensitivity was at most {new} for {self.new}, and {old} for "
+            f"{self.old}."
+        )
+
+    def named(self, row: Row) -> str:
+        """A comparison's strategy and, if there are several, its endpoint."""
+        strategy = self.new if row.pair.strategy == self.pair.strategy else row.pair.strategy
+        return strategy + when(len(self.trial.export.disease) > 1, f" ({in_a_sentence(row.endpoint)})")
+
+    def on_the_others(self) -> str:
+        if not self.trial.several:
+            return ""
+        measure = "noninferiority" if self.settings.margin else "true_positive_ratio"
+        _, *others = (row for row in self.trial.comparisons if row.measure == measure)
+        opening = f"Among the {counted(len(others), 'secondary comparison')}, with Holm's adjustment,"
+        shown = [row for row in others if row.shown]
+        if self.settings.margin:
+            which = "all" if 1 < len(shown) == len(others) else listed(map(self.named, shown)) if shown else "none"
+            return f"{opening} non-inferiority in true positives was shown for {which}."
+        if not shown:
+            return f"{opening} none showed a difference in true positives."
+        changes = [
+            f"{'more' if row.comparison.more else 'fewer'} true positives with {self.named(row)}" for row in shown
+        ]
+        return f"{opening} there were significantly {listed(changes)}."
+
+    def findings(self) -> list[str]:
+        return [self._on_true_positives(), self._on_false_positives(), self._on_accuracy()]
+
+    def verdict(self) -> list[str]:
+        return [self.headline(), *self.findings(), self.on_the_others()]
+
+    def doubts(self) -> Iterator[tuple[str, str]]:
+        """Each caution as a fact, which a manuscript carries too, and as advice."""
         trial, cases = self.trial, self.terms.diseased
-        for kind, outcome in (("true", trial.true_positives), ("false", trial.false_positives)):
-            if outcome.borderline:
-                yield (
-                    f"The {kind}-positive ratio's interval and the test disagree about a ratio of 1. The interval "
-                    f"inverts the uncorrected McNemar test, while the verdict uses the {VARIANTS[self.settings.test]} "
-                    "one. The result is borderline."
-                )
         if trial.excluded_diseased:
             yield (
-                f"The {trial.excluded:,} excluded for lack of a test result include {cases(trial.excluded_diseased)}. "
-                "If a test's failure to give a result should count against it, declare blanks as negative in codes."
+                f"The {trial.excluded:,} excluded for lack of a test result include {cases(trial.excluded_diseased)}.",
+                "If a test's failure to give a result should count against it, declare blanks as negative in codes.",
             )
         if trial.mostly_positive:
             yield (
-                f"The {trial.screened:,} in the file were taken to be everyone screened, yet most are positive. "
-                "If the file lists mainly those recalled, the rates per 1,000 are too high until screened is set."
+                f"The {trial.screened:,} in the file were taken to be everyone screened, yet most are positive.",
+                "If the file lists mainly those recalled, the rates per 1,000 are too high until screened is set.",
             )
         if trial.few_clusters:
             yield (
-                f"The {cases} are in only {counted(trial.diseased_clusters, 'cluster')}, so the intervals may be too "
-                "narrow."
+                f"The {cases} are in only {counted(trial.diseased_clusters, 'cluster')}, so the intervals are rough.",
+                "",
             )
 
-    @paragraph(lambda trial: trial.sources)
-    def reading(self) -> str:
-        new, old = (" or ".join(columns) for columns in self.trial.export.columns)
-        return sentences(
-            (self.settings.new or self.settings.old)
-            and f"The new test is positive if {new} is, and the old test if {old} is.",
-            not self.settings.cluster and f"Rows are taken to be different {self.terms.units}.",
-            not self.trial.screened
-            and "The file lists no negatives and screened is not set, so there are no rates per 1,000.",
-        )
-
-    @paragraph(lambda trial: trial.complete)
-    def differences(self) -> str:
-        changes = {name: self.trial.accuracy(name, "difference") for name in self.trial.measures[:2]}
-        return " ".join(
-            f"The difference in {name}, new minus old, is {interval(change, 1, 100, self.settings.alpha)} percentage "
-            "points."
-            for name, change in changes.items()
-        )
-
-    def handling(self) -> str:
-        opening = f"The {self.trial.no_status:,} without a disease status were"
-        if self.trial.corrected:
-            return f"{opening} assumed to have the same risk as verified {self.terms.units} with the same test results."
-        return f"{opening} counted as not having {self.terms.condition}."
-
-    def _on_subgroups(self) -> str:
-        spread = self.trial.heterogeneity[0]
-        if isnan(spread.p):
-            return f"Too few subgroups had {self.terms.diseased} to test heterogeneity."
-        return (
-            f"The true-positive ratio {'differed' if self.trial.heterogeneous else 'was not shown to differ'} by "
-            f"{self.settings.subgroup} (χ² = {spread.statistic:.2f} on {spread.df} df, {p_is(spread.p)})."
-        )
-
-    @paragraph(lambda trial: trial.settings.subgroup)
-    def heterogeneity(self) -> str:
-        false = self.trial.heterogeneity[1]
-        return sentences(
-            self._on_subgroups(),
-            not isnan(false.p) and f"For the false-positive ratio, {p_is(false.p)}.",
-            "" in self.trial.subgroups and "Those whose subgroup was not recorded are left out of these tests.",
-        )
-
-    @paragraph(lambda trial: not trial.complete)
-    def unknowns(self) -> str:
-        return (
-            f"{capital(self.terms.units.many)} negative on both tests were not verified, so nobody knows how "
-            f"many of them had {self.terms.condition}. There is therefore no estimate of either test's sensitivity, "
-            "specificity or negative predictive value, of the ratio of the specificities, or of the prevalence. "
-            "The ratios above do not depend on the unknown number."
-        )
-
-    @paragraph()
-    def methods(self) -> str:
-        trial, settings, alpha = self.trial, self.settings, self.settings.alpha
-        return sentences(
-            f"Methods. We compared {self.new} with {self.old} in a paired design, in which",
-            f"the disease status of all {self.terms.units} was sought."
-            if trial.complete
-            else "only those positive on either test were verified [1].",
-            "We estimated the ratio of true-positive "
-            f"rates{when(trial.has_nondiseased, ', and that of false-positive rates,')}",
-            f"with {percent(1 - alpha)} score intervals (Nam-Blackwelder), and compared the rates by the",
-            f"{VARIANTS[settings.test]} McNemar test at a two-sided level of {alpha:g} [1].",
-            trial.margin_tested
-            and f"Non-inferiority was assessed by the score test at a one-sided level of {alpha / 2:g}, with a margin "
-            f"of {settings.margin:g} on the true-positive ratio.",
-            trial.screened and "Rates have Wilson intervals and their differences Tango intervals.",
-            trial.has_nondiseased and "Predictive values were compared by the delta method on the log scale.",
-            trial.cost.value > 0 and "Extra false positives per extra true positive have a Fieller interval.",
-            trial.excluded
-            and f"We excluded {trial.excluded:,} who lacked a result on one of the tests, "
-            f"{trial.excluded_diseased:,} of them known to have {self.terms.condition}.",
-            trial.no_status and self.handling(),
-            settings.cluster and "We allowed for clustering with a sandwich variance.",
-            (trial.corrected or settings.cluster)
-            and "Tests and intervals used counts scaled down by the design effect.",
-            trial.indeterminate
-            and f"Indeterminate results were counted as {settings.indeterminate}, and in a second analysis the other "
-            "way.",
-            settings.subgroup and f"Heterogeneity by {settings.subgroup} was tested with summed score statistics.",
-        )
-
-    @paragraph()
-    def results(self) -> str:
-        headline, *findings = self.verdict()
-        included = self.trial.screened and f"The analysis included {self.terms.units(self.trial.screened)}."
-        return sentences("Results.", included, *findings, self.settings.subgroup and self._on_subgroups(), headline)
-
-    @paragraph()
-    def references(self) -> str:
-        return (
-            "[1] Schatzkin A, Connor RJ, Taylor PR, Bunnag B. Comparing new and old screening tests when a reference "
-            "procedure cannot be performed on all screenees. Am J Epidemiol 1987;125:672-8."
-        )
+    def cautions(self) -> Iterator[str]:
+        return (sentences(*each) for each in self.doubts())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from screeneval.analysis import FEW_CLUSTERS, THIN
+from screeneval.analysis import THIN
 from screeneval.analysis.reader_roc import ReaderStudy, means
 from screeneval.display.tables import Table
 from screeneval.display.terms import CASES, Terms
@@ -20,6 +20,7 @@ from screeneval.display.words import (
     listed,
     number,
     p_is,
+    p_value,
     percent,
     sentences,
     significant,
@@ -27,6 +28,7 @@ from screeneval.display.words import (
 )
 from screeneval.estimates import Estimate
 from screeneval.roc.curves import average_curve
+from screeneval.roc.inference import FEWEST
 from screeneval.roc.population import class_shares
 from screeneval.roc.readers import RESAMPLES
 
@@ -59,15 +61,61 @@ class ReaderView(View):
             + when(not study.same_panel, f" in the {counted(len(study.compared[name]), 'reader')} who used both")
         )
         if isnan(change.p):
-            return f"{opening}. It does not vary over readers or {self.units}, so it cannot be tested."
+            return (
+                f"{opening}, and cannot be "
+                f"tested{when(isnan(change.se), f': it does not vary over readers or {self.units}')}."
+            )
         finding = f"significantly {'higher' if study.higher(name) else 'lower'}"
+        adjusted = when(len(study.compared) > 1, "adjusted ")
+        stricter = ", although the interval, which is not adjusted for the other comparisons, excludes"
         return sentences(
-            f"{opening}: {finding if study.significant(name) else 'not a significant difference'} ({p_is(change.p)}).",
+            f"{opening}: {finding if study.significant(name) else 'not a significant difference'} "
+            f"({adjusted}{p_is(change.p_adjusted)})"
+            f"{when(change.p < self.settings.alpha and not study.significant(name), f'{stricter} 0')}.",
             margin
             and f"At a margin of {margin:g}, {_called(name)} is "
-            f"{when(not study.noninferior(name), 'not shown to be ')}non-inferior.",
+            f"{when(not study.noninferior(name), 'not shown to be ')}non-inferior "
+            f"({adjusted}one-sided {p_is(study.noninferiority[name])})"
+            f"{when(change.low > -margin and not study.noninferior(name), f'{stricter} that loss')}.",
             not (margin or study.significant(name)) and "That does not show that they are equivalent.",
         )
+
+    def _on_no_interval(self) -> str:
+        lacking = [name for name, auc in self.study.aucs.items() if isnan(auc.low)]
+        if not lacking:
+            return ""
+        units = self.study.support(lacking[0]).units
+        kind = self.terms.diseased if units.argmin() else self.terms.healthy
+        return (
+            f"There is no interval{self._using(lacking[0])}, because the {kind} are worth only "
+            f"{significant(units.min(), 2)} independent {'clusters' if self.settings.cluster else self.units}. With "
+            f"fewer than {FEWEST}, the sample cannot show how far it may be wrong."
+        )
+
+    def _on_decisions(self) -> str:
+        sensitivities, specificities = self.study.decisions(True), self.study.decisions(False)
+        return " ".join(
+            f"The ratings{self._using(name)} take two values, so they are a decision, with a sensitivity of "
+            f"{interval(each, alpha=self.settings.alpha)} and a specificity of {interval(specificities[name])}. "
+            "Their AUC is only the mean of the two."
+            for name, each in sensitivities.items()
+        )
+
+    def _on_sensitivity(self) -> str:
+        study, wanted = self.study, percent(self.settings.specificity)
+        found = {name: each for name, each in study.left_means("sensitivity").items() if not isnan(each.value)}
+        said = [found and f"At a specificity of {wanted}, the sensitivity is {self._by_modality(found)}."]
+        if any(isnan(each.low) for each in found.values()):
+            said.append(f"There are too few {self.terms.healthy} for an interval at that specificity.")
+        for name in (name for name in study.readings if name not in found and name not in study.decided):
+            low, high = study.specificities(name)
+            said.append(
+                f"There is no sensitivity at a specificity of {wanted}{self._using(name)}, because that lies beyond a "
+                "reader's operating points"
+                + when(low < high, f", which cover {percent(low, 1)} to {percent(high, 1)} for every reader")
+                + "."
+            )
+        return sentences(*said)
 
     def _on_scope(self) -> str:
         study = self.study
@@ -118,7 +166,9 @@ class ReaderView(View):
 
     def _findings(self) -> tuple[str, str]:
         headline = f"The {self.whose} AUC is {self._by_modality(self.study.aucs)}."
-        return headline, " ".join(map(self._on_change, self.study.compared))
+        return headline, sentences(
+            self._on_no_interval(), self._on_decisions(), *map(self._on_change, self.study.compared)
+        )
 
     def verdict(self) -> list[str]:
         return [*self._findings(), sentences(self._on_scope(), self._on_clusters(), self._on_raw())]
@@ -126,32 +176,31 @@ class ReaderView(View):
     def _losses(self) -> str:
         return "; ".join(f"{use}: {n:,}" for use, n in self.study.audit.drop(columns="used").sum().items() if n)
 
+    def _doubts(self) -> Iterator[tuple[str, str]]:
+        """Cautions as a fact, which a manuscript carries too, and as advice."""
+        study = self.study
+        if study.thin:
+            strata = listed(map(self.terms.stratum, study.thin))
+            yield f"A reader rated fewer than {THIN} {self.units} in {strata}, so the estimates are rough.", ""
+        if study.below_chance:
+            yield (
+                f"The AUC is under 0.5 for {listed(who + self._using(name) for name, who in study.below_chance)}, and "
+                "is reported as it is.",
+                "A higher rating must mean more suspicious: check the direction of the scale, and that BI-RADS 0 is "
+                "not ranked lowest.",
+            )
+
     def cautions(self) -> Iterator[str]:
         study = self.study
         if losses := self._losses():
             yield f"Not every rating could be used ({losses})."
         yield sentences(*study.ratings.notes)
-        if study.thin:
-            strata = listed(map(self.terms.stratum, study.thin))
-            yield f"A reader rated fewer than {THIN} {self.units} in {strata}. The intervals may be too narrow."
-        if study.few_clusters:
-            yield (
-                f"A reader's {self.units} of one class are in fewer than {FEW_CLUSTERS} clusters. The intervals may be "
-                "too narrow."
-            )
-        if study.below_chance:
-            yield (
-                f"The AUC is under 0.5 for {listed(who + self._using(name) for name, who in study.below_chance)}, and "
-                "is reported as it is. A higher rating must mean more suspicious: check the direction of the scale, "
-                "and that BI-RADS 0 is not ranked lowest."
-            )
+        yield from (sentences(*each) for each in self._doubts())
         if self.settings.margin and not self.settings.reference_modality:
             yield (
                 f"The reference was taken to be {self.reference}. If it is not the established modality, set "
                 "reference_modality."
             )
-        if len(study.compared) > 1:
-            yield "The comparisons with the reference are not adjusted for their number."
 
     @frame()
     def curves(self) -> pd.DataFrame:
@@ -223,7 +272,7 @@ class ReaderView(View):
         return Table(
             [row[first:] for row in rows],
             f"The range of each reader's ratings{when(self.settings.scale, ', as places on the scale')}, "
-            "and their AUC with its interval on the logit scale."
+            "and their AUC with its interval."
             + when(
                 study.stratified,
                 " The last column, a cross-check, is the multiple-imputation estimate of Zur et al. (2015).",
@@ -233,6 +282,28 @@ class ReaderView(View):
         )
 
     @table()
+    def classic(self) -> Table:
+        study, head = self.study, f"Estimate ({percent(1 - self.settings.alpha)} CI)"
+        rows = [[f"AUC{self._using(name)}", each, each.se, None] for name, each in study.classic_aucs.items()]
+        rows += [
+            [f"{capital(_called(name))} minus {self.reference}", each, each.se, each.p]
+            for name, each in study.classic_changes.items()
+        ]
+        width = 4 if study.compared else 3
+        return Table(
+            [row[:width] for row in rows],
+            "For comparison with other software, the classic symmetric "
+            f"{'Obuchowski-Rockette' if study.readers > 1 else 'DeLong'} results. With high AUCs or few "
+            f"{self.terms.diseased} these intervals miss too often, so the verdict does not use them.",
+            {head: 3, "SE": 4, "p": p_value},
+            ["Measure", head, "SE", "p"][:width],
+        )
+
+    @paragraph(lambda study: len(study.left_end["sensitivity"]) < len(study.readings))
+    def no_left_end(self) -> str:
+        return sentences(self._on_sensitivity(), self.study.decided and "A decision has no curve to read them from.")
+
+    @table(lambda study: len(study.decided) < len(study.readings))
     def left_end(self) -> Table:
         study, head, rows = self.study, f"Estimate ({percent(1 - self.settings.alpha)} CI)", []
         for measure, label in (("partial_auc", "Partial AUC"), ("sensitivity", "Sensitivity")):
@@ -261,14 +332,20 @@ class ReaderView(View):
             f"{when(settings.weight, 'a weighted form of ')}DeLong's method"
             f"{when(settings.cluster, ', extended to clustered data as by Obuchowski')}.",
             study.readers > 1
-            and f"Readers and {self.units} were treated as random, by the Obuchowski-Rockette method with Hillis's "
-            "degrees of freedom.",
-            (study.weighted or study.readers == 1) and "Intervals for an AUC were computed on the logit scale.",
+            and f"Readers and {self.units} were treated as random, by the Obuchowski-Rockette method.",
+            "Intervals were Wilson score intervals with Satterthwaite's degrees of freedom, whose variance allowed "
+            "for one",
+            f"unseen {self.units.one} rated like the other class.",
+            study.compared
+            and "Each limit of a difference was the wider of the symmetric limit and the one recovered from those "
+            "intervals (MOVER), and its p-value was found by inverting that interval.",
+            len(study.compared) > 1 and "P-values were adjusted for the number of comparisons by Holm's method.",
             settings.margin
             and f"Non-inferiority required the lower {percent(1 - settings.alpha)} limit of the difference in AUC to "
-            f"exceed {number(-settings.margin, 3)}.",
-            f"The sensitivity at a specificity of {percent(settings.specificity)} was interpolated, with a stratified",
-            f"bootstrap of the {'clusters' if settings.cluster else self.units}.",
+            f"exceed {number(-settings.margin, 3)}{when(len(study.compared) > 1, ', with the same adjustment')}.",
+            study.left_end["sensitivity"]
+            and f"The sensitivity at a specificity of {percent(settings.specificity)} was interpolated, with a "
+            f"stratified bootstrap of the {'clusters' if settings.cluster else self.units}.",
         )
 
     @paragraph()
@@ -286,6 +363,6 @@ class ReaderView(View):
             headline,
             not study.same_panel and self._on_scope(),
             changes,
-            f"At a specificity of {percent(self.settings.specificity)}, the sensitivity is",
-            f"{self._by_modality(study.left_means('sensitivity'))}.",
+            self._on_sensitivity(),
+            *(fact for fact, _ in self._doubts()),
         )

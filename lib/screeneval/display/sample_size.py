@@ -1,23 +1,20 @@
-"""The sentences, tables and figures of a sample size."""
+"""The verdict of a sample size, and the paragraph for its protocol."""
 
-from dataclasses import replace
+from functools import cached_property
 from math import isnan
 
-import numpy as np
-
-from screeneval.analysis.sample_size import Size, Sizing
-from screeneval.display.tables import Shown, Table
+from screeneval.analysis.sample_size import Sizing
+from screeneval.display.references import Citations
 from screeneval.display.terms import PEOPLE, Noun, Terms
-from screeneval.display.view import Picture, View, draw, figure, paragraph, table
-from screeneval.display.words import capital, chance, percent, sentences, significant, when
+from screeneval.display.view import View, paragraph
+from screeneval.display.words import capital, chance, listed, percent, sentences, significant, when
 from screeneval.paired.design import Sensitivities, at_ratio
 from screeneval.paired.mcnemar import VARIANTS
-from screeneval.paired.power import exact_power
 
-_READINGS = {"paper": "Schatzkin, as in the worked example", "unpaired": "Schatzkin, formula 3 as it reads"}
+ENDPOINTS = {"false_positives": "false positives", "specificity": "specificity"}
 
 
-class SizeView(View):
+class SizeText(View):
     def __init__(self, sizing: Sizing) -> None:
         super().__init__(sizing)
         self.sizing, self.settings, self.assumed = sizing, sizing.settings, sizing.assumed
@@ -27,7 +24,7 @@ class SizeView(View):
     def _dependence(self, value: float) -> str:
         if self.sizing.by_sensitivity:
             return f"a correlation of {significant(value)} between the tests among {self.cases}"
-        return f"that the new test misses {percent(value)} of the old test's {self.cases}"
+        return f"that the new test misses {percent(float(f'{value:.3g}'))} of the old test's {self.cases}"
 
     def _setting(self) -> str:
         assumed = self.assumed
@@ -39,7 +36,7 @@ class SizeView(View):
         else:
             setting = (
                 f"that the old test finds {significant(1000 * assumed.rate, 6)} {self.cases} per 1,000 screened, "
-                f"that the new test finds {when(assumed.ratio != 1, f'{assumed.ratio:g} times ')}as many"
+                f"that the new test finds {when(assumed.ratio != 1, f'{assumed.ratio:.4g} times ')}as many"
             )
         return f"{setting}, and {self._dependence(assumed.dependence)}"
 
@@ -58,13 +55,15 @@ class SizeView(View):
 
     def _on_worst(self) -> str:
         worst, size = self.sizing.worst, self.sizing.worst_size
-        if worst == self.assumed.dependence:
+        if worst == self.assumed.dependence or self.sizing.posterior:
             return ""
         return sentences(
             f"In the worst case, the lowest possible correlation of {significant(worst)},"
             if self.sizing.by_sensitivity
-            else f"If the new test misses {percent(worst)} instead,",
-            f"the trial needs {size:,}." if isinstance(size, int) else f"there is no exact size ({size}).",
+            else f"If the new test misses {percent(float(f'{worst:.3g}'))} instead,",
+            f"{f'the {self.cases} need' if self.sizing.others else 'the trial needs'} {size:,}."
+            if isinstance(size, int)
+            else f"there is no exact size ({size}).",
         )
 
     def _on_margin(self) -> str:
@@ -76,31 +75,109 @@ class SizeView(View):
         )
 
     def _on_attendance(self) -> str:
-        return when(
-            self.settings.attendance < 1,
-            f"The size allows for {percent(self.settings.attendance)} of positives attending their work-up, whatever "
-            f"their results, and is for comparing the {self.cases} that are verified.",
+        if self.settings.attendance == 1:
+            return ""
+        share = percent(self.settings.attendance)
+        opening = f"The size allows for {share} of positives attending their work-up, whatever their results."
+        if self.settings.unverified == "at_random":
+            return f"{opening} The analysis will give the others the risk of those verified with the same results."
+        return (
+            f"{opening} The analysis will compare the {self.cases} that are verified, and count the others as false "
+            "positives."
         )
 
     def _on_units(self) -> str:
+        if (effect := self.settings.design_effect) > 1:
+            return f"The size allows for a design effect of {effect:g}."
         return when(self.settings.unit, f"The {self.units} are taken to be independent of one another.")
 
-    def _on_recalls(self) -> str:
-        sizing, settings, design = self.sizing, self.settings, self.sizing.recall_design
-        if not design:
+    def _other_aims(self) -> list[str]:
+        aims = []
+        for name, design in self.sizing.others.items():
+            differs = f"has {'more' if design.ratio > 1 else 'fewer'} false positives"
+            aims.append(f"that it {f'is non-inferior in {ENDPOINTS[name]}' if design.margin else differs}")
+        return aims
+
+    def _on_false_positives(self) -> str:
+        """What is assumed of them, and how they will be compared."""
+        settings, others = self.settings, self.sizing.others
+        if not (settings.false_positive_old and settings.false_positive_new):
             return ""
-        size, new, old = sizing.recall_size, percent(design.chances.new), percent(design.chances.old)
-        comparing = sentences(
-            f"Comparing false-positive rates of {new} (new) and {old} (old), with a correlation of",
-            f"{significant(settings.false_positive_correlation or 0)}, by the {VARIANTS[settings.test]} McNemar test",
-            f"needs {self.units(size)}." if isinstance(size, int) else f"has no exact size ({size}).",
-        )
+        new, old = percent(settings.false_positive_new), percent(settings.false_positive_old)
+        if not others:
+            return f"Both tests are assumed to have a false-positive rate of {old}."
+        margins = {
+            "the false-positive ratio": settings.false_positive_margin,
+            "the ratio of the specificities": settings.specificity_margin,
+        }
+        scored = [f"{margin:g} on {name}" for name, margin in margins.items() if margin]
         return sentences(
-            comparing if design.attainable else f"Both tests are assumed to have a false-positive rate of {old}.",
-            f"The {'false positives' if sizing.recalls_decide else self.cases} decide the size needed.",
-            f"Among {when(settings.planned, 'the planned ')}{self.units(settings.planned or sizing.needed)},",
-            f"about {sizing.work_ups:,.0f} work-ups are expected.",
+            f"False-positive rates are assumed to be {new} (new) and {old} (old), with a correlation of",
+            f"{significant(settings.false_positive_correlation or 0)}, and will be compared by",
+            f"the score test, at a one-sided level of {settings.alpha / 2:g} and a margin of {listed(scored)}."
+            if scored
+            else f"the {VARIANTS[settings.test]} McNemar test.",
         )
+
+    def _powers(self, screened: int) -> str:
+        sizing, posterior = self.sizing, self.sizing.posterior
+        own = f"{chance(sizing.power(screened))} power to show {self._aim()}"
+        if posterior:
+            own += f" if the pilot's estimates are true ({chance(posterior.power(screened))} averaged over their error)"
+        others = [
+            f"{chance(power)} to show {aim}"
+            for power, aim in zip(sizing.other_powers(screened).values(), self._other_aims(), strict=True)
+        ]
+        joint = chance(sizing.joint_power(screened))
+        together = f"at least {joint} to show all three" if others[1:] else f"{joint} to show both"
+        return listed([own, *others, together]) if others else own
+
+    def _on_others(self) -> str:
+        sizing = self.sizing
+        alone = {self.cases.many: sizing.screened} | {
+            ENDPOINTS[name]: size for name, size in sizing.other_sizes.items()
+        }
+        return sentences(
+            self._on_false_positives(),
+            sizing.others
+            and f"Alone, {listed(f'the {name} would need {size:,}' for name, size in alone.items())}. Every endpoint "
+            f"must hold, and {self.units(sizing.needed)} give {self._powers(sizing.needed)}.",
+            self.settings.false_positive_old
+            and f"Among {when(self.settings.planned, 'the planned ')}{self.units(sizing.chosen)}, about "
+            f"{sizing.work_ups:,.0f} work-ups are expected.",
+        )
+
+    def _on_pilot(self) -> str:
+        if not (posterior := self.sizing.posterior):
+            return ""
+        both, new_only, old_only = posterior.pilot.counts
+        return (
+            f"{'The overlap comes' if posterior.ratio else 'The ratio and the overlap come'} from a pilot with "
+            f"{self.cases(both)} found by both tests, {new_only:,} by the new test only and {old_only:,} by the old "
+            "only."
+        )
+
+    def _on_reach(self) -> str:
+        posterior = self.sizing.posterior
+        if not (posterior and self.sizing.out_of_reach):
+            return ""
+        return (
+            f"The pilot gives a chance of only {chance(posterior.ceiling)} {self._aim()}, so {self.wanted} power is "
+            "out of reach at any size once its error is allowed for."
+        )
+
+    def _headline(self) -> str:
+        sizing, aims = self.sizing, [self._aim(), *self._other_aims()]
+        if sizing.others and self.settings.margin:
+            aims[0] += f" in finding {self.cases}"
+        what = f"{when(len(aims) == 2, 'both ')}{listed(aims)}"
+        if sizing.posterior and sizing.out_of_reach:
+            return (
+                f"{self._on_reach()} Screening {self.units(sizing.needed)} gives {self.wanted} power to show {what} "
+                f"only if the pilot's estimates are true; on average, that for {self.cases} is "
+                f"{chance(sizing.posterior.power(sizing.needed))}."
+            )
+        return f"Screen {self.units(sizing.needed)} for {self.wanted} power to show {what}."
 
     def _on_planned(self) -> str:
         sizing, assumed, planned = self.sizing, self.assumed, self.settings.planned
@@ -120,129 +197,73 @@ class SizeView(View):
 
     def verdict(self) -> list[str]:
         sizing = self.sizing
+        allowance = (
+            sizing.posterior
+            and not sizing.out_of_reach
+            and (
+                f"The size allows for the pilot's own error. If its estimates were true, {sizing.at_estimate:,} would "
+                f"do for the {self.cases}."
+            )
+        )
         return [
-            f"Screen {self.units(sizing.screened)} for {self.wanted} power to show {self._aim()}."
-            + when(sizing.recalls_decide, f" Screen {sizing.needed:,} to compare the false positives too."),
-            sentences(f"This assumes {self._setting()}.", self._on_worst(), self._on_attendance(), self._on_units()),
+            self._headline(),
             sentences(
-                f"The analysis is {self._test()}. Its exact power is {percent(sizing.power(sizing.screened), 1)},",
-                f"and its exact type I error {significant(sizing.type_one_error, 2)}.",
+                f"This assumes {self._setting()}.",
+                self._on_pilot(),
+                allowance,
+                self._on_worst(),
+                self._on_attendance(),
+                self._on_units(),
+            ),
+            sentences(
+                f"The analysis is {self._test()}.",
+                f"Its type I error is {significant(sizing.type_one_error, 2)}."
+                if sizing.others or sizing.posterior
+                else f"Its exact power is {percent(sizing.power(sizing.screened), 1)}, and its exact type I error "
+                f"{significant(sizing.type_one_error, 2)}.",
                 self._on_margin(),
             ),
-            self._on_recalls(),
+            self._on_others(),
             self._on_planned(),
         ]
 
-    @figure()
-    def power(self) -> Picture:
-        sizing, screened = self.sizing, self.sizing.screened
-        sizes, curves = np.unique(np.linspace(0.1, 1.5, 29) * screened).astype(int), {"As assumed": sizing.design}
-        if self._on_worst() and isinstance(sizing.worst_size, int):
-            name = "Worst case" if sizing.by_sensitivity else f"New test misses {percent(sizing.worst)}"
-            curves[name] = sizing.design_of(replace(self.assumed, dependence=sizing.worst))
-        return Picture(
-            draw.lines(
-                {name: (sizes, [100 * exact_power(each, n) for n in sizes]) for name, each in curves.items()},
-                f"{capital(self.units.many)} screened",
-                "Exact power (%)",
-                {self.units(screened): (screened, 100 * sizing.power(screened))},
-            ),
-            "Exact power against the number screened.",
-            f"A rising curve of power, which reaches {self.wanted} at {self.units(screened)}.",
+    def _on_unfavourable(self) -> str:
+        sizing = self.sizing
+        if not (self._on_worst() and isinstance(sizing.worst_size, int)):
+            return ""
+        power = chance(sizing.power(sizing.chosen, sizing.worst_design))
+        return f"Assuming instead {self._dependence(sizing.worst)}, the power for {self.cases} would be {power}."
+
+    @cached_property
+    def _protocol(self) -> tuple[str, Citations]:
+        sizing, settings, cite = self.sizing, self.settings, Citations()
+        subjects = self.units if settings.unit else Noun("participant", "participants")
+        text = sentences(
+            f"Every {subjects.one} will undergo both tests, and those positive on either will be referred for the",
+            f"reference procedure {cite('schatzkin')}.",
+            settings.specificity_margin and "The disease status of the others will be established too.",
+            f"{capital(self.terms.condition)} detection will be compared by {self._test()} "
+            f"{cite('score' if settings.margin else 'mcnemar')}.",
+            self._on_margin(),
+            f"We assume {self._setting()}.",
+            self._on_pilot(),
+            self._on_false_positives(),
+            self._on_attendance(),
+            self._on_units(),
+            f"We will screen {subjects(sizing.chosen)}, which gives {self._powers(sizing.chosen)}.",
+            self._on_reach(),
+            self._on_unfavourable(),
+            f"Power was computed with screeneval {cite('software')}, by enumerating the outcomes"
+            + when(sizing.others, " (or, with thousands of discordant results, by the normal approximation)")
+            + when(sizing.posterior, " and averaging over the pilot's Jeffreys posterior")
+            + ".",
         )
-
-    @paragraph()
-    def two_steps(self) -> str:
-        sizing, (cases, assured) = self.sizing, self.sizing.two_steps
-        return sentences(
-            f"Among {self.units(sizing.screened)}, {significant(sizing.screened * sizing.design.case_rate)} cases are",
-            f"expected ({self.cases}{', found or not' if sizing.by_sensitivity else ' that either test finds'}"
-            f"{when(self.settings.attendance < 1, ', in those who would attend')}).",
-            f"The two-step size is more cautious. It fixes the number of cases that gives the power, {cases:,}, and",
-            f"screens enough {self.units} to get that many with probability {percent(self.settings.assurance)},",
-            f"which is {assured:,}.",
-        )
-
-    @property
-    def _axis(self) -> str:
-        return f"Correlation among {self.cases}" if self.sizing.by_sensitivity else "Share missed by the new test"
-
-    @figure()
-    def dependence(self) -> Picture:
-        along, mark = self.sizing.along_dependence(), (self.assumed.dependence, self.sizing.screened)
-        curve = {"Exact size": (list(along), list(along.values()))}
-        return Picture(
-            draw.lines(curve, self._axis, f"{capital(self.units.many)} to screen", {"As assumed": mark}),
-            f"The size across {'the whole feasible' if self.sizing.by_sensitivity else 'a'} range of dependence "
-            "between the tests.",
-            f"The size runs from {min(along.values()):,} to {self.units(max(along.values()))}.",
-        )
-
-    @table()
-    def grid(self) -> Table:
-        varied, steps = self.sizing.variants()
-        heads = [f"{capital(varied)} {step:.6g}" for step in steps]
-        if varied == "ratio" and isinstance(self.assumed, Sensitivities):
-            heads = [f"New sensitivity {percent(step * self.assumed.old)}" for step in steps]
-        rows = [
-            [
-                Shown(None, cell or "Lowest possible") if cell is None or isinstance(cell, str) else cell
-                for cell in (value, *sizes)
-            ]
-            for value, sizes in self.sizing.grid().items()
-        ]
-        caption = f"{capital(self.units.many)} to screen for {self.wanted} power, under other assumptions."
-        return Table(rows, caption, columns=[self._axis, *heads])
-
-    @table()
-    def approximations(self) -> Table:
-        sizing, powers = self.sizing, ["Power with these cases", f"Power with these {self.units}"]
-        sizes = sizing.approximations() | {_READINGS[name]: size for name, size in sizing.readings.items()}
-        sizes |= {"Exact, two steps": sizing.two_steps, "Exact": Size(None, sizing.screened)}
-        return Table(
-            [
-                [name, cases, cases and sizing.power_of_cases(cases), n, sizing.power(n)]
-                for name, (cases, n) in sizes.items()
-            ],
-            f"Each method's size, and the exact power that it really gives; the target is {self.wanted}. "
-            "Two-step sizes include the assurance of getting the cases. The others rest on the expected number.",
-            dict.fromkeys(powers, chance),
-            ["Method", "Cases", powers[0], capital(self.units.many), powers[1]],
-        )
-
-    @paragraph(lambda sizing: sizing.readings)
-    def two_readings(self) -> str:
-        sizing, chances = self.sizing, self.sizing.independent.chances
-        paper, unpaired = sizing.readings["paper"], sizing.readings["unpaired"]
-        return (
-            "Here the formula as it reads has "
-            f"{significant(chances.discordant - (chances.new - chances.old) ** 2, 4)}, which gives {unpaired.cases:,} "
-            f"cases and {self.units(unpaired.screened)}. The example's version has "
-            f"{significant(chances.discordant, 4)}, which gives {paper.cases:,} cases and "
-            f"{self.units(paper.screened)}. The paper calls its first step conservative. Under this report's "
-            f"assumptions {paper.cases:,} cases have an exact power of "
-            f"{percent(sizing.power_of_cases(paper.cases or 0), 1)}, so it "
-            f"is{when(not sizing.paper_is_conservative, ' not')}."
-        )
+        return text, cite
 
     @paragraph()
     def protocol(self) -> str:
-        sizing, planned = self.sizing, self.settings.planned
-        subjects = self.units if self.settings.unit else Noun("participant", "participants")
-        return sentences(
-            f"Every {subjects.one} will undergo both tests, and those positive on either will be referred for the",
-            f"reference procedure. {capital(self.terms.condition)} detection will be compared by {self._test()}.",
-            self._on_margin(),
-            f"We assume {self._setting()}.",
-            self._on_attendance(),
-            self._on_units(),
-            f"By exact enumeration of the outcomes, {subjects(sizing.screened)} give",
-            f"{percent(sizing.power(sizing.screened), 1)} power to show {self._aim()},",
-            f"with a type I error of {significant(sizing.type_one_error, 2)}.",
-            self._on_worst(),
-            self._on_recalls(),
-            f"We will screen {subjects(planned)}, which gives {chance(sizing.power(planned))} power for "
-            f"{self.terms.condition} detection."
-            if planned
-            else f"We will therefore screen {subjects(sizing.needed)}.",
-        )
+        return self._protocol[0]
+
+    @paragraph()
+    def references(self) -> str:
+        return str(self._protocol[1])

@@ -38,7 +38,8 @@ class SimulationView(ClaimsView):
         simulation, population = self.simulation, self.settings.population
         if pilot := simulation.pilot:
             return sentences(
-                f"The population is that of the {pilot.rated.sum():,} ratings in "
+                f"The population is that of the {self.terms.units(pilot.rated.sum())}"
+                f"{f', as the mean of {pilot.readers} readers rated them,' * (pilot.readers > 1)} in "
                 f"{pilot.table.name.replace('The ', 'the ', 1)},",
                 "whose mix of strata is taken to be the population's."
                 if population is None

@@ -18,6 +18,7 @@ from screeneval.inputs.text import fold, suggestion
 
 # In this order, the largest of several columns' meanings is that of "positive if any is".
 MEANINGS = ("negative", "missing", "indeterminate", "positive")
+NEGATIVE, MISSING, INDETERMINATE, POSITIVE = range(len(MEANINGS))
 RESULT = pd.CategoricalDtype(pd.Index(MEANINGS), ordered=True)
 _USUAL = {
     **dict.fromkeys(("1", "yes", "pos", "positive", "true", "+"), "positive"),
@@ -30,7 +31,7 @@ def as_results(codes: Array) -> Labels:
 
 
 def as_status(is_cancer: Array, known: Array | bool = True) -> Labels:
-    return as_results(np.where(known, MEANINGS.index("positive") * is_cancer, MEANINGS.index("missing")))
+    return as_results(np.where(known, POSITIVE * is_cancer, MISSING))
 
 
 @dataclass
@@ -66,6 +67,10 @@ class Codebook:
         if set(declared.values()) - {"missing"}:
             raise InputError(f"`codes` for `{column}` may only list `missing` values.")
         return list(declared)
+
+    def unclear(self, column: str) -> dict[str, str]:
+        """The values that are declared missing or indeterminate, in a column that a rule compares."""
+        return {value: meaning for value, meaning in self._of(column).items() if meaning in MEANINGS[1:3]}
 
     def read(self, table: Table, column: str, counts: Array | None = None) -> Labels:
         """Each row's meaning. A value that is neither declared nor beyond doubt stops the run."""

@@ -88,9 +88,13 @@ def _single(kind: Any, value: Any, info: ValidationInfo) -> Any:
 
 
 def _either(members: tuple[Any, ...], value: Any, info: ValidationInfo) -> Any:
-    """Convert to the member of a union that has the value's form. Text with a colon is a mapping, if one will do."""
+    """Convert to the member of a union that has the value's form.
+
+    Text with a colon is a mapping, if one will do. Where any text will do too, a mapping needs its braces.
+    """
     forms = {origin if (origin := get_origin(each)) in (dict, list) else None: each for each in reversed(members)}
-    form = dict if dict in forms and isinstance(value, str) and ":" in value else _form(value)
+    mapping = isinstance(value, str) and ":" in value and (str not in members or value.lstrip().startswith("{"))
+    form = dict if dict in forms and mapping else _form(value)
     return _adapter(forms.get(form, members[0])).validate_python(value, context=info.context)
 
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -11,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from screeneval.errors import InputError
-from screeneval.inputs.header import HEADER_WITHIN, check_size, header_row, no_header
-from screeneval.inputs.kinds import Names
+from screeneval.inputs.header import HEADER_WITHIN, Required, check_size, header_row, no_header
 from screeneval.inputs.table import Table, without_blank_rows
 from screeneval.inputs.text import MAX_BYTES, read_text, tidy
 
@@ -27,7 +25,7 @@ def _check_quotes(name: str, frame: pd.DataFrame, separator: str) -> None:
                 raise InputError(f"{name}, row {row}: a stray quotation mark swallows the rows after it. Remove it.")
 
 
-def read_delimited(path: Path, required: Sequence[Names]) -> Table:
+def read_delimited(path: Path, required: Required) -> Table:
     text = read_text(path)
     csv.field_size_limit(MAX_BYTES)
     top = list(islice(io.StringIO(text[:1_000_000], newline=""), 2 * HEADER_WITHIN))

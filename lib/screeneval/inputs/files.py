@@ -1,6 +1,6 @@
 """The one reader of tables, whether a DataFrame or a file of any kind."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import pandas as pd
 
 from screeneval.errors import InputError
 from screeneval.inputs.delimited import read_delimited
-from screeneval.inputs.header import absent, check_size, column_key, no_header
+from screeneval.inputs.header import Required, absent, check_size, column_key, no_header
 from screeneval.inputs.kinds import Names, Source
 from screeneval.inputs.table import Table, as_text, without_blank_rows
 from screeneval.inputs.text import check_file, decoded, tidy
@@ -31,7 +31,7 @@ def _opening(path: Path) -> Iterator[None]:
         raise InputError(f"{path.name} cannot be opened as a {path.suffix} file ({str(error)[:200]}).") from None
 
 
-def _framed(name: str, frame: pd.DataFrame, required: Sequence[Names], **about: Any) -> Table:
+def _framed(name: str, frame: pd.DataFrame, required: Required, **about: Any) -> Table:
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     header = [tidy(str(column)) for column in frame.columns.tolist()]
@@ -51,7 +51,7 @@ def _check_transport(path: Path) -> None:
         raise InputError(f"{path.name} holds several data sets. Export the one to be read by itself.")
 
 
-def _statistical(path: Path, required: Sequence[Names]) -> Table:
+def _statistical(path: Path, required: Required) -> Table:
     import pyreadstat
 
     kind = _STATISTICAL[path.suffix.lower()]
@@ -77,7 +77,7 @@ def _statistical(path: Path, required: Sequence[Names]) -> Table:
     return _framed(path.name, frame, required, value_labels=labels, declared_missing=missing)
 
 
-def _parquet(path: Path, required: Sequence[Names]) -> Table:
+def _parquet(path: Path, required: Required) -> Table:
     from pyarrow.parquet import read_metadata
 
     with _opening(path):
@@ -87,7 +87,7 @@ def _parquet(path: Path, required: Sequence[Names]) -> Table:
     return _framed(path.name, frame, required)
 
 
-def read_table(source: Source, required: Sequence[Names], sheet: Names | None = None, alone: bool = False) -> Table:
+def read_table(source: Source, required: Required, sheet: Names | None = None, alone: bool = False) -> Table:
     """A table that has the `required` columns. In a file, the header is the first row that names them all.
 
     A table that `sheet` could choose must stand `alone`: no other visible sheet may look like more of it.

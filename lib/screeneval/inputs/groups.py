@@ -26,7 +26,7 @@ def check_roles(columns: Mapping[str, list[str] | str | None]) -> None:
             shown = {role, other} - _MAY_BE_IDS
             if shown and ({role, other} & _MAY_BE_IDS or identifies(name)):
                 raise InputError(f"`{min(shown)}` names the column of IDs `{name}`, which must not appear in a report.")
-            if other != role and shown and shown != {"new", "old"} and "subgroup" not in shown:
+            if other != role and shown and shown != {"new", "old"} and not {"subgroup", "recalled"} & shown:
                 raise InputError(f"`{other}` and `{role}` must not name the same columns.")
 
 

@@ -1,7 +1,7 @@
 """The names of columns, and the row that holds them."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 
 from screeneval.errors import InputError
@@ -14,6 +14,14 @@ MAX_ROWS = 10_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 250_000_000
 Rows = Sequence[Sequence[str]]
+Required = Sequence[Names | Callable[[Collection[str]], list[str]]]
+"""The columns that a table must have. A function gives some of them, in the light of a header's keys."""
+
+
+class NoColumnError(InputError):
+    """A table lacks a required `column`."""
+
+    column = ""
 
 
 @lru_cache(maxsize=4096)
@@ -38,18 +46,19 @@ def resolve(names: Names, keys: Collection[str]) -> list[str]:
     return [name for item in items for name in ([item] if column_key(item) in keys else re.split(r"\s+or\s+", item))]
 
 
-def absent(required: Sequence[Names], row: Sequence[str]) -> list[str]:
+def absent(required: Required, row: Sequence[str]) -> list[str]:
     """The required columns that a row does not name."""
     keys = set(map(column_key, row)) - {""}
-    return [name for names in required for name in resolve(names, keys) if column_key(name) not in keys]
+    lists = (names(keys) if callable(names) else resolve(names, keys) for names in required)
+    return list(dict.fromkeys(name for names in lists for name in names if column_key(name) not in keys))
 
 
-def header_row(rows: Rows, required: Sequence[Names]) -> int | None:
+def header_row(rows: Rows, required: Required) -> int | None:
     """The first row that names all the required columns."""
     return next((at for at, row in enumerate(rows[:HEADER_WITHIN]) if not absent(required, row)), None)
 
 
-def no_header(name: str, layouts: Iterable[Rows], required: Sequence[Names]) -> InputError:
+def no_header(name: str, layouts: Iterable[Rows], required: Required) -> InputError:
     """The error for a file in which no way of reading it (a separator, or a sheet) has the required columns."""
     tried = [(rows[at], rows[at + 1 :]) for rows in layouts for at in range(len(rows[:HEADER_WITHIN]))]
     row, below = min(
@@ -64,7 +73,9 @@ def no_header(name: str, layouts: Iterable[Rows], required: Sequence[Names]) -> 
         not any(cell in under or re.match(r"[-+.]?\d|\D*\d{3}", cell) for cell in cells) and len(cells) > 1
     )
     hint = suggestion(lacking[0], [cell[:60] for cell in cells[:40]]) if is_header else "Does it have a header?"
-    return InputError(f"{name} has no column `{lacking[0]}` in a header row. {hint}")
+    error = NoColumnError(f"{name} has no column `{lacking[0]}` in a header row. {hint}")
+    error.column = lacking[0]
+    return error
 
 
 def check_size(name: str, rows: int, columns: int) -> None:

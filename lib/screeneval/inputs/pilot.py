@@ -1,7 +1,6 @@
 """Ratings that describe a population: a user's pilot or registry, or the published DMIST tables."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,13 @@ from screeneval.estimates import Array
 from screeneval.inputs.codes import Codebook, as_status
 from screeneval.inputs.counts import read_counts
 from screeneval.inputs.files import read_table
-from screeneval.inputs.groups import read_labels
+from screeneval.inputs.groups import read_labels, read_people
+from screeneval.inputs.key import MAX_READERS
 from screeneval.inputs.kinds import Codes, Names, Source
 from screeneval.inputs.scale import Scale
 from screeneval.inputs.strata import MAX_STRATA, find_strata, read_status, with_population
 from screeneval.inputs.table import Table
-from screeneval.inputs.unused import check_unused
+from screeneval.inputs.unused import check_unused, present
 from screeneval.locations import PUBLISHED
 
 PUBLISHED_FILES = [
@@ -25,23 +25,46 @@ PUBLISHED_FILES = [
 _ADVICE = {
     "count": "call the column `count`",
     "weight": "give each row's `stratum` instead, and the strata's sizes as `population`",
-    "person": "keep one reader's ratings, and one row for each person",
+    "person": "keep one row for each person or, if several readers rated each, call the columns `reader` and `case`",
 }
 
 
 @dataclass(frozen=True)
 class Pilot:
-    """`rows` of `disease`, `stratum`, `rating` and the `count` of cases. `unrated` cases were left out."""
+    """`rows` of `disease`, `stratum`, `rating` and the `count` of ratings, and their `reader`.
+
+    `rated` is the cases in each stratum, however many readers rated them. `unrated` ratings were left out.
+    """
 
     rows: pd.DataFrame = field(repr=False)
     strata: pd.DataFrame
     table: Table
     unrated: int
+    rated: pd.Series = field(repr=False)
 
-    @cached_property
-    def rated(self) -> pd.Series:
-        """The cases in each stratum."""
-        return self.rows.groupby("stratum")["count"].sum()
+    @property
+    def readers(self) -> int:
+        return int(self.rows["reader"].nunique())
+
+
+def _cases_rated(table: Table, rows: pd.DataFrame, case: str | None) -> pd.Series:
+    """The cases in each stratum: by their IDs if several readers rated them, or else as many as any reader rated."""
+    by_reader = rows.pivot_table("count", "stratum", "reader", "sum", observed=False, fill_value=0)
+    by_reader = by_reader.loc[:, by_reader.any()]
+    if (fewest := by_reader.min(axis=1)).min() < 5:
+        raise InputError(
+            f"{table.name} has {fewest.min()} rated{' by one reader' * (by_reader.shape[1] > 1)} in the stratum "
+            f"{fewest.idxmin()}, and at least 5 are needed to judge its spread. Merge it with another."
+        )
+    if not case:
+        return by_reader.max(axis=1)
+    cases = rows.assign(case=read_people(table, case)[0][rows.index])
+    if (again := cases.duplicated(["reader", "case"])).any():
+        problem = "a reader rated this case more than once. Keep one modality's ratings, and one of each."
+        raise table.error(case, problem, cases.index[again][0])
+    if (unlike := cases.groupby("case")["stratum"].transform("nunique") > 1).any():
+        raise table.error(case, "this case's rows differ in disease status or stratum.", cases.index[unlike][0])
+    return cases.groupby("stratum")["case"].nunique()
 
 
 def read_pilot(
@@ -53,16 +76,19 @@ def read_pilot(
     sheet: Names | None = None,
     ignore: Names | None = None,
 ) -> Pilot:
-    """Read the columns `disease`, `rating` and, if present, `stratum` and `count`."""
+    """Read the columns `disease`, `rating` and, if present, `stratum`, `count`, `reader` and `case`."""
     required = ["disease", "rating", *(["stratum"] if population is not None else [])]
     is_data = not scale.prefix  # and not case_set's `pilot`, which has no `sheet` and whose sizes are the registry's
     table, book = read_table(data, [required], sheet, alone=is_data), Codebook(codes, [*required, "stratum"])
-    counted, count = read_counts(table, None, [*required, "stratum"], ignore, "add up like rows, without IDs")
+    counted, count = read_counts(table, None, [*required, "stratum", "reader"], ignore, "add up like rows, without IDs")
     rating, is_cancer = scale.read(table, "rating", book), read_status(table, "disease", book)
     label = read_labels(table, "stratum", MAX_STRATA, book, count)
     unasked = {"count": counted, "weight": population is not None or not is_data}
     advice = {kind: text for kind, text in _ADVICE.items() if not unasked.get(kind)}
-    check_unused(table, [*required, "stratum", counted], ignore, advice)
+    reader = table.labels(present(table, "reader", ignore), MAX_READERS)
+    case = present(table, "case", ignore) if len(reader.categories) > 1 else None
+    unit = read_people(table, case)[0] if case else None
+    check_unused(table, [*required, "stratum", counted, "reader", case], ignore, advice, unit)
     kept = np.flatnonzero(~np.isnan(rating) & (count > 0))
     if 2 * count[kept].sum() < count.sum():
         raise table.error("rating", "most cases have no rating. Keep only the rows of those that were to be rated.")
@@ -70,13 +96,8 @@ def read_pilot(
     scale.check(rating[kept], is_cancer[kept], count[kept], table.name, lambda at: table.place(kept[at]))
     rows = {"disease": as_status(is_cancer[kept]), "stratum": stratum, "rating": rating[kept], "count": count[kept]}
     strata = strata if population is None else with_population(strata, population, book)
-    pilot = Pilot(pd.DataFrame(rows, kept), strata, table, int(count.sum() - count[kept].sum()))
-    if pilot.rated.min() < 5:
-        raise InputError(
-            f"{table.name} has {pilot.rated.min()} rated in the stratum {pilot.rated.idxmin()}, "
-            "and at least 5 are needed to judge its spread. Merge it with another."
-        )
-    return pilot
+    frame = pd.DataFrame(rows | {"reader": reader[kept]}, kept)
+    return Pilot(frame, strata, table, int(count.sum() - count[kept].sum()), _cases_rated(table, frame, case))
 
 
 def published_margins(correlation: str) -> tuple[Array, Array, Array]:

@@ -47,6 +47,7 @@ class Settings:
         """The settings with these values, which get the same checks however they were given."""
         declared = cls.parameters()
         settings = cls(**{name: each.default for name, each in declared.items()} | convert_all(declared, given, Path()))
+        settings = settings.completed()
         settings.check()
         return settings
 
@@ -54,6 +55,10 @@ class Settings:
     def not_borrowed(cls, given: Collection[str]) -> Collection[str]:
         """The parameters that the example must leave alone, if these are set."""
         return cls.parameters() if set(given) & set(cls.OWN_STUDY.split()) else given
+
+    def completed(self) -> "Settings":
+        """With the values that other parameters imply."""
+        return self
 
     def check(self) -> None:
         """Stop if the parameters do not go together."""

@@ -1,23 +1,28 @@
 """A paired screening trial, from typed counts or from an export."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import reduce
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
 
 from screeneval.errors import InputError
-from screeneval.inputs.codes import RESULT, Codebook, as_results
+from screeneval.estimates import Array
+from screeneval.inputs.codes import MISSING, NEGATIVE, POSITIVE, Codebook
+from screeneval.inputs.conditions import read_condition, read_scores
 from screeneval.inputs.counts import read_counts
 from screeneval.inputs.files import read_table
 from screeneval.inputs.groups import check_roles, read_labels, read_people
-from screeneval.inputs.header import column_key
-from screeneval.inputs.kinds import Codes, Names, Source
+from screeneval.inputs.header import NoColumnError, column_key
+from screeneval.inputs.kinds import Codes, Names, Rules, Source
+from screeneval.inputs.rules import ORDERINGS, Condition, Rule, conditions, evaluate, implies, parse
 from screeneval.inputs.table import Labels, Table
 from screeneval.inputs.unused import check_ignored, check_unused, present
 
 MAX_SUBGROUPS = 50
+LIMITS = {"new": (10, "strategies"), "disease": (5, "endpoints"), "subgroup": (5, "columns")}
 _ADVICE = {
     "count": "name it as `count`",
     "weight": "this report cannot use it: give a row for everyone screened, with a blank status where there is none",
@@ -27,103 +32,160 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class Export:
-    """`rows` of the results `new`, `old` and `disease`, each for `count` people, and any `subgroup` and `cluster`.
+    """Rules, and the `results` of their conditions in rows that each stand for `count` people.
 
-    A file also gives its `table`, the `columns` of each test, those columns' own `results`, and their `recoding`.
+    A strategy or an endpoint that was given without a name has the name "". `scores` are the columns that have
+    thresholds, by their keys. A file also gives its `table`, and the `recoding` of its values.
     """
 
-    rows: pd.DataFrame = field(repr=False)
+    new: dict[str, Rule]
+    old: Rule
+    disease: dict[str, Rule]
+    results: dict[Condition, Array] = field(repr=False)
+    count: Array = field(repr=False)
+    recalled: Rule | None = None
+    scores: dict[str, Array] = field(default_factory=dict, repr=False)
+    subgroups: dict[str, Labels] = field(default_factory=dict, repr=False)
+    cluster: Array | None = field(default=None, repr=False)
     table: Table | None = None
-    columns: tuple[Sequence[str], Sequence[str]] = ((), ())
-    results: dict[str, Labels] = field(default_factory=dict, repr=False)
     recoding: pd.DataFrame | None = field(default=None, repr=False)
+
+    @property
+    def tests(self) -> list[Rule]:
+        return [*self.new.values(), self.old]
+
+    def result(self, rule: Rule) -> Array:
+        return evaluate(rule, self.results)
 
 
 def typed_trial(diseased: Sequence[int], nondiseased: Sequence[int] | None, complete: bool) -> Export:
-    """A trial from counts of both positive, new only, old only and, with complete verification, neither.
+    """A trial from counts of both positive, new only, old only and, where the negatives have a status, neither.
 
-    >>> typed_trial([10, 21, 24], None, complete=False).rows.iloc[1].tolist()
-    ['positive', 'negative', 'positive', np.int64(21)]
+    >>> typed_trial([10, 21, 24], None, complete=False).count.tolist()
+    [10, 21, 24]
     """
-    patterns = [(new, old) for new in ("positive", "negative") for old in ("positive", "negative")]
+    patterns = [(new, old) for new in (POSITIVE, NEGATIVE) for old in (POSITIVE, NEGATIVE)]
     rows = []
-    for name, status, counts in (("diseased", "positive", diseased), ("nondiseased", "negative", nondiseased)):
+    for name, status, counts in (("diseased", POSITIVE, diseased), ("nondiseased", NEGATIVE, nondiseased)):
         if counts is not None and len(counts) != 3 + complete:
             raise InputError(
                 f"`{name}` has {len(counts)} counts. Give three: both positive, new only, old only. "
-                "Give a fourth, neither, if and only if `verification` is `complete`."
+                "Give a fourth, neither, if and only if `verification` is `complete`, `follow_up` or `case_control`."
             )
         rows += [(*pattern, status, count) for pattern, count in zip(patterns, counts or (), strict=False)]
-    results = dict.fromkeys(["new", "old", "disease"], RESULT)
-    return Export(pd.DataFrame(rows, columns=[*results, "count"]).astype(results))
+    new, old, disease = (Condition(name, column=name) for name in ("new", "old", "disease"))
+    *results, count = np.array(rows).T
+    return Export({"": new}, old, {"": disease}, dict(zip((new, old, disease), results, strict=True)), count)
 
 
-def _check_same_rows(table: Table, tests: Sequence[str], disease: str, rows: pd.DataFrame) -> None:
+def _check_limit(role: str, items: Collection[str]) -> None:
+    limit, noun = LIMITS.get(role, (1, "rule"))
+    if not 0 < len(items) <= limit:
+        raise InputError(f"`{role}` takes from 1 to {limit} {noun}, and has {len(items):,}.")
+
+
+def _label(role: str, name: str) -> str:
+    return f"The rule for {name!r} in `{role}`" if name else f"`{role}`"
+
+
+def _columns(names: Names, keys: Collection[str]) -> list[str]:
+    """Those that a rule needs. If it is no rule, it may be the odd name of a column in another row."""
+    with suppress(InputError):
+        return [each.column for each in conditions(parse(names, keys))]
+    return [names] if isinstance(names, str) else names
+
+
+def _read_rules(
+    data: Source, texts: Mapping[str, Mapping[str, Names]], others: Sequence[Names], sheet: Names | None
+) -> tuple[Table, dict[str, dict[str, Rule]]]:
+    """The table that has every column in the rules, and the rules by role and name."""
+    every = [(role, name, text) for role, own in texts.items() for name, text in own.items()]
+    try:
+        table = read_table(data, [*(partial(_columns, text) for *_, text in every), *others], sheet, alone=True)
+    except NoColumnError as error:
+        for role, name, text in every:  # what was taken for a column may be a rule with a mistake
+            if error.column in ([text] if isinstance(text, str) else text):
+                parse(error.column, (), _label(role, name))
+        raise
+    rules: dict[str, dict[str, Rule]] = {role: {} for role in texts}
+    for role, name, text in every:
+        rules[role][name] = parse(text, table.header, _label(role, name))
+    return table, rules
+
+
+def _check_same_rows(export: Export, table: Table) -> None:
     """Stop if the statuses are on rows of their own, as in a REDCap export with a repeating instrument."""
-    diseased = rows["disease"] == "positive"
-    flagged = (rows["new"] == "positive") | (rows["old"] == "positive")
-    if 2 * (flagged & (rows["disease"] != "missing")).sum() > flagged.sum():
+    endpoint = next(iter(export.disease.values()))
+    status = export.result(endpoint)
+    flagged = reduce(np.logical_or, (export.result(rule) == POSITIVE for rule in export.tests))
+    if 2 * (flagged & (status != MISSING)).sum() > flagged.sum():
         return
-    untested = reduce(np.logical_and, ((np.array(cells) == "")[codes] for codes, cells in map(table.distinct, tests)))
-    if 2 * (diseased & untested).sum() > diseased.sum():
+    diseased = np.flatnonzero(status == POSITIVE)
+    cells = pd.concat([table[each.column].iloc[diseased] for each in conditions(*export.tests)], axis=1)
+    untested = diseased[(cells.isna() | cells.isin([""])).all(axis=1).to_numpy()]
+    if 2 * len(untested) > len(diseased):
         raise table.error(
-            disease,
+            conditions(endpoint)[0].column,
             "the status is on rows without a test result, so probably on other rows of the same person. "
             "Join each person's rows, so that the results and the status are on one.",
-            np.argmax(diseased & untested),
+            untested[0],
         )
+
+
+def _check_blanks(export: Export, table: Table) -> None:
+    for condition in conditions(*export.tests):
+        result = export.results[condition]
+        if not condition.relation and (result == MISSING).any() and not (result == NEGATIVE).any():
+            raise table.error(
+                condition.column,
+                "it has missing values but no negatives. If a blank is a negative result, and not a test that was "
+                'not done, list "" under `negative` in `codes`.',
+            )
 
 
 def read_trial(
     data: Source,
-    new: Names = "new",
+    new: Rules = "new",
     old: Names = "old",
-    disease: str = "disease",
+    disease: Rules = "disease",
     *,
+    recalled: str | None = None,
     id: str | None = None,
     count: str | None = None,
-    subgroup: str | None = None,
+    subgroup: Names | None = None,
     cluster: str | None = None,
     codes: Codes | None = None,
     sheet: Names | None = None,
     ignore: Names | None = None,
 ) -> Export:
     """A trial from a table with a row per person, or per pattern with a count."""
-    named = [disease, *filter(None, (id, count, subgroup, cluster))]
-    table = read_table(data, [new, old, named], sheet, alone=True)
-    new, old = table.resolve(new), table.resolve(old)
-    if not (new and old) or set(map(column_key, new)) == set(map(column_key, old)):
-        raise InputError("`new` and `old` must each name a column, and must not name the same columns.")
+    given = {"new": new, "old": old, "disease": disease} | ({"recalled": recalled} if recalled else {})
+    texts = {role: own if isinstance(own, dict) else {"": own} for role, own in given.items()}
+    for role, own in texts.items():
+        _check_limit(role, own)
+    table, rules = _read_rules(data, texts, [subgroup or [], list(filter(None, (id, count, cluster)))], sheet)
+    for name, rule in rules["new"].items():
+        if implies(rule, rules["old"][""]) and implies(rules["old"][""], rule):
+            raise InputError(f"{_label('new', name)} and `old` must not name the same columns, or be the same rule.")
+    factors = list({column_key(name): name for name in table.resolve(subgroup or [])}.values())
+    _check_limit("subgroup", factors or [""])
     check_ignored(ignore, [table])
     id = id or present(table, "id", ignore)
-    check_roles(
-        {"id": id, "cluster": cluster, "new": new, "old": old, "disease": disease, "count": count, "subgroup": subgroup}
-    )
-    count, people = read_counts(table, count, [*new, *old, disease, subgroup, cluster], ignore)
-    book = Codebook(codes, [*new, *old, disease, *filter(None, [subgroup])])
-    tests = {column_key(column): column for column in (*new, *old)}
-    results = {column: book.read(table, column, people) for column in tests.values()}
-    new_result, old_result = (
-        as_results(np.max([results[tests[column_key(column)]].codes for column in test], axis=0)) for test in (new, old)
-    )
-    rows = pd.DataFrame(
-        {"new": new_result, "old": old_result, "disease": book.read(table, disease, people), "count": people}
-    )
-    _check_same_rows(table, list(results), disease, rows)
-    for column, result in results.items():
-        if (result == "missing").any() and not (result == "negative").any():
-            raise table.error(
-                column,
-                "it has missing values but no negatives. If a blank is a negative result, and not a test that was "
-                'not done, list "" under `negative` in `codes`.',
-            )
+    columns = {role: [each.column for each in conditions(*own.values())] for role, own in rules.items()}
+    check_roles({"id": id, "cluster": cluster, **columns, "count": count, "subgroup": factors})
+    used = list(dict.fromkeys([*(name for names in columns.values() for name in names), *factors]))
+    count, people = read_counts(table, count, [*used, cluster], ignore)
+    book, every = Codebook(codes, used), conditions(*(rule for own in rules.values() for rule in own.values()))
+    scored = {each.key: each.column for each in every if each.relation in ORDERINGS}
+    scores = {key: read_scores(table, column, book) for key, column in scored.items()}
+    results = {each: read_condition(table, each, book, people, scores.get(each.key)) for each in every}
+    read = Export(rules["new"], rules["old"][""], rules["disease"], results, people, rules.get("recalled", {}).get(""))
+    _check_same_rows(read, table)
+    _check_blanks(read, table)
     unit = read_people(table, cluster)[0] if cluster else None
-    if subgroup:
-        rows["subgroup"] = read_labels(table, subgroup, MAX_SUBGROUPS, book, people, unit)
-    if cluster:
-        rows["cluster"] = unit
-    elif id:
+    subgroups = {name: read_labels(table, name, MAX_SUBGROUPS, book, people, unit) for name in factors}
+    if id and not cluster:
         table.check_unique(id, *table.ids(id), f"If it is one person's, {_ADVICE['person']}.")
     advice = {kind: text for kind, text in _ADVICE.items() if kind != "count" or not count}
-    check_unused(table, [*results, disease, id, count, subgroup, cluster], ignore, advice, unit)
-    return Export(rows, table, (new, old), results, book.recoding())
+    check_unused(table, [*used, id, count, cluster], ignore, advice, unit)
+    return replace(read, scores=scores, subgroups=subgroups, cluster=unit, table=table, recoding=book.recoding())

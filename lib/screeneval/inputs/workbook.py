@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from screeneval.errors import InputError
 from screeneval.inputs.convert import split_list
-from screeneval.inputs.header import HEADER_WITHIN, Rows, check_size, column_key, header_row, no_header
+from screeneval.inputs.header import HEADER_WITHIN, Required, Rows, check_size, column_key, header_row, no_header
 from screeneval.inputs.kinds import Names
 from screeneval.inputs.table import UNSAVED, Table, as_text, stacked, without_blank_rows
 from screeneval.inputs.text import MAX_BYTES, check_file, fold, suggestion, tidy
@@ -65,7 +65,7 @@ def _alike(header: Sequence[str], rows: Rows) -> bool:
     return len(coded) > 2 and not describes
 
 
-def _choose(path: Path, tops: dict[str, Rows], required: Sequence[Names], alone: bool) -> str:
+def _choose(path: Path, tops: dict[str, Rows], required: Required, alone: bool) -> str:
     """The one visible sheet with the required columns. If it must stand `alone`, no other may look like more of it."""
     headers = {name: rows[at] for name, rows in tops.items() if (at := header_row(rows, required)) is not None}
     if not headers:
@@ -90,7 +90,7 @@ def _named(path: Path, sheet: Names, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(known[fold(name)] for name in wanted))
 
 
-def _sheet(path: Path, sheet: Any, required: Sequence[Names], unsaved: bool) -> Table:
+def _sheet(path: Path, sheet: Any, required: Required, unsaved: bool) -> Table:
     name = f"{path.name}, sheet {sheet.name!r},"
     check_size(name, sheet.total_height, sheet.total_width)
     cells = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
@@ -106,7 +106,7 @@ def _sheet(path: Path, sheet: Any, required: Sequence[Names], unsaved: bool) -> 
     return without_blank_rows(name, pd.DataFrame(rows[above + 1 :], list(numbers), header, dtype="str"))
 
 
-def read_workbook(path: Path, required: Sequence[Names], sheet: Names | None, alone: bool) -> Table:
+def read_workbook(path: Path, required: Required, sheet: Names | None, alone: bool) -> Table:
     """The sheets that `sheet` names, stacked, or else the visible sheet that has the required columns."""
     check_file(path, limit=100_000_000)
     try:

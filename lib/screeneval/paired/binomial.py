@@ -13,7 +13,7 @@ def _log_factorials(bits: int) -> Array:
     return np.asarray(gammaln(np.arange(2**bits) + 1))
 
 
-def window(n: Numbers, p: float) -> tuple[Array, Array]:
+def window(n: Numbers, p: Numbers) -> tuple[Array, Array]:
     """The counts between which Binomial(n, p) has all but 1e-9 of its mass.
 
     >>> [int(count) for count in window(10_000, 0.5)]
@@ -23,19 +23,19 @@ def window(n: Numbers, p: float) -> tuple[Array, Array]:
     return np.maximum(n * p - reach, 0).astype(int), np.minimum(n * p + reach, n).astype(int)
 
 
-def mass(count: Array, n: Array, p: float) -> Array:
+def mass(count: Array, n: Array, p: Numbers) -> Array:
     """P(X = count), for counts from 0 up.
 
     >>> mass(np.array([0, 1, 2, 3]), np.array(2), 0.5).round(9).tolist()
     [0.25, 0.5, 0.25, 0.0]
     """
     log_factorial, within = _log_factorials(int(n.max()).bit_length()), np.minimum(count, n)
-    log_p, log_q = np.log(np.maximum([p, 1 - p], 1e-300))
+    log_p, log_q = np.log(np.maximum(p, 1e-300)), np.log(np.maximum(1 - p, 1e-300))
     ways = log_factorial[n] - log_factorial[within] - log_factorial[n - within]
     return np.asarray(np.exp(ways + within * log_p + (n - within) * log_q) * (count <= n))
 
 
-def at_most(count: Array, n: Array, p: float) -> Array:
+def at_most(count: Array, n: Array, p: Numbers) -> Array:
     """P(X ≤ count).
 
     >>> at_most(np.array([-1, 1, 5]), np.array(2), 0.5).tolist()
@@ -44,7 +44,7 @@ def at_most(count: Array, n: Array, p: float) -> Array:
     return np.where(count < 0, 0.0, bdtr(np.clip(count, 0, n), n, p))
 
 
-def at_most_in_bands(count: Array, n: Array, p: float) -> Array:
+def at_most_in_bands(count: Array, n: Array, p: Numbers) -> Array:
     """`at_most`, several times faster where each n of a range recurs with a narrow band of counts.
 
     >>> at_most_in_bands(np.array([-1, 0, 1, 1]), np.array([2, 2, 2, 3]), 0.5).round(9).tolist()

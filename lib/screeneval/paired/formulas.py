@@ -69,6 +69,18 @@ def log_ratio_cases(design: Design, power: float) -> float:
     return _normal_cases(design, power, variance, variance, log(design.ratio / (design.margin or 1)))
 
 
+def randomised_cases(design: Design, power: float) -> float:
+    """The cases in two equal arms, for the score test of two Poisson rates at the same margin.
+
+    Given their total, the new arm's cases are binomial, with the odds of the ratio.
+
+    >>> ceil(randomised_cases(Design(Pairs(0.95, 0.05, 0.05), 0.0045, margin=0.9), 0.9))
+    3787
+    """
+    null, true = (ratio / (1 + ratio) for ratio in (design.margin or 1, design.ratio))
+    return _normal_cases(design, power, null * (1 - null), true * (1 - true), true - null)
+
+
 def paper_screened(cases: int, case_rate: float, assurance: float) -> int:
     """Formula 4 of Schatzkin et al. (1987): the N at which (NP - cases) / √(NP(1 - P)) is the assurance's deviate.
 

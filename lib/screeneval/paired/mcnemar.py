@@ -1,10 +1,13 @@
 """McNemar's test in four variants, and the tests that join the diseased and the non-diseased."""
 
+from math import inf
+
 import numpy as np
-from scipy.special import betainc, erfc
+from scipy.special import betainc, erfc, ndtri, stdtr
 
 from screeneval.estimates import Array, Numbers, Significance, chi_square
 from screeneval.paired.counts import Pairs
+from screeneval.paired.ratio import deviate
 
 VARIANTS = {"corrected": "continuity-corrected", "plain": "uncorrected", "exact": "exact binomial", "midp": "mid-p"}
 _CORRECTIONS = {"corrected": 1, "plain": 0}
@@ -36,7 +39,10 @@ def mcnemar(pairs: Pairs, test: str = "corrected") -> Significance:
     >>> round(mcnemar(Pairs(10, 21, 24)).statistic, 3)
     0.089
     """
+    pairs = pairs.effective()
     p = float(mcnemar_p(pairs.new_only, pairs.old_only, test))
+    if pairs.df != inf:  # the same deviate, on Student's distribution
+        p = float(2 * stdtr(pairs.df, ndtri(p / 2)))
     if test in _CORRECTIONS:
         return Significance(p, float(_statistic(pairs.new_only, pairs.old_only, test)), 1)
     return Significance(p)
@@ -48,13 +54,14 @@ def global_test(diseased: Pairs, nondiseased: Pairs) -> Significance:
     >>> global_test(Pairs(50, 30, 10), Pairs(100, 60, 40)).p  # opposite effects cancel
     1.0
     """
-    return mcnemar(Pairs(0, diseased.new_only + nondiseased.old_only, diseased.old_only + nondiseased.new_only))
+    true, false = diseased.effective(), nondiseased.effective()
+    return mcnemar(Pairs(0, true.new_only + false.old_only, true.old_only + false.new_only, df=min(true.df, false.df)))
 
 
 def joint_test(diseased: Pairs, nondiseased: Pairs) -> Significance:
     """The sum of the two uncorrected statistics on 2 degrees of freedom, in which nothing cancels.
 
-    >>> joint_test(Pairs(50, 30, 10), Pairs(100, 60, 40)).statistic
-    14.0
+    >>> joint_test(Pairs(50, 30, 10), Pairs(100, 60, 40)).df
+    2
     """
-    return chi_square(mcnemar(diseased, "plain").statistic + mcnemar(nondiseased, "plain").statistic, 2)
+    return chi_square(float(deviate(diseased, 1.0) ** 2 + deviate(nondiseased, 1.0) ** 2), 2)

@@ -10,9 +10,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from math import ceil, floor, nan, sqrt
+from typing import TypeVar
 
 import numpy as np
-from scipy.special import betainc, ndtri
+from scipy.special import betainc, ndtr, ndtri
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array, critical_z
@@ -20,15 +21,21 @@ from screeneval.paired import binomial
 from screeneval.paired.design import Design
 from screeneval.paired.formulas import log_ratio_cases, paper_cases
 from screeneval.paired.mcnemar import mcnemar_p
-from screeneval.paired.ratio import score_z
+from screeneval.paired.ratio import null_variance, score
 
 MAX_DISCORDANT = 1_000_000
 MAX_DETECTED = 50_000
+PLENTY = 5000  # discordant cases, with which the normal approximation is within 0.002 of the exact power
 _BLOCK = 64
+_T = TypeVar("_T")
 
 
 class SizeLimitError(InputError):
     """The design needs more cases than the exact sums are run for."""
+
+
+class UnattainableError(InputError):
+    """What the design is to show is not so."""
 
 
 def _last_rejecting(rejects: Callable[[Array], Array], guess: Array, most: Array) -> Array:
@@ -41,15 +48,20 @@ def _last_rejecting(rejects: Callable[[Array], Array], guess: Array, most: Array
     return last
 
 
-def _given_informative(design: Design, m: Array, slack: int = 0) -> Array:
-    """P(reject in the true direction | m). A `slack` of 1 also counts the nearest miss, which tops the saw-teeth."""
-    chances, margin, z = design.chances, design.margin, critical_z(design.alpha)
+def given_informative(design: Design, m: Array, chances: Array | None = None, slack: int = 0) -> Array:
+    """P(reject in the design's direction | m), under its own chances or, for each m, under other `chances`.
+
+    A `slack` of 1 also counts the nearest miss, which tops the saw-teeth.
+    """
+    margin, z = design.margin, critical_z(design.alpha)
+    both, gained, lost = design.chances.counts if chances is None else chances
     if margin is None:
         fewer = _last_rejecting(
             lambda few: mcnemar_p(m - few, few, design.test) < design.alpha, (m - z * np.sqrt(m)) / 2, m // 2
         )
-        return binomial.at_most(fewer + slack, m, min(chances.new_only, chances.old_only) / chances.discordant)
-    m, share = m[:, None], chances.new_only / chances.either
+        return binomial.at_most(fewer + slack, m, (lost if design.ratio > 1 else gained) / (gained + lost))
+    share, missed = gained / (both + gained + lost), lost / (both + lost)
+    m, share, missed = m[:, None], *(np.asarray(each)[..., None] for each in (share, missed))
     low, high = binomial.window(m, share)
     spanned = low + np.arange((high - low).max() + 1)
     new_only = np.minimum(spanned, m)
@@ -57,14 +69,14 @@ def _given_informative(design: Design, m: Array, slack: int = 0) -> Array:
     # The score statistic is close to (room - c) / √(margin (b + c)), where c is the old test's own cases.
     room, pull = (1 - margin) * old + new_only, z**2 * margin / 2
     guess = room + pull - np.sqrt(pull**2 + 2 * pull * (room + new_only))
-    old_only = _last_rejecting(lambda own: score_z(old - own, new_only, own, margin) > z, guess, old)
-    rejection = binomial.at_most_in_bands(old_only + slack, old, chances.old_only / chances.old)
+    old_only = _last_rejecting(lambda own: score((old - own, new_only, own), (1 - margin, 1, -margin)) > z, guess, old)
+    rejection = (binomial.at_most_in_bands if chances is None else binomial.at_most)(old_only + slack, old, missed)
     return np.asarray((binomial.mass(spanned, m, share) * rejection).sum(axis=1))
 
 
 @lru_cache(maxsize=20_000)
 def _block(design: Design, index: int) -> Array:
-    return _given_informative(design, np.arange(index * _BLOCK, (index + 1) * _BLOCK))
+    return given_informative(design, np.arange(index * _BLOCK, (index + 1) * _BLOCK))
 
 
 def _informative_share(design: Design) -> float:
@@ -106,14 +118,45 @@ def exact_power(design: Design, screened: int) -> float:
     return min(float(mass @ rejection[:-1]), 1.0)
 
 
-def type_one_error(design: Design, screened: int) -> float:
+def approximate_power(design: Design, counts: Array) -> Array:
+    """The normal approximation to the score test's power, given the expected counts of the three patterns."""
+    ratio = design.margin or 1
+    contrast = np.array([1 - ratio, 1, -ratio]) * (1 if design.margin or design.ratio > 1 else -1)
+    excess, null_se = contrast @ counts, np.sqrt(null_variance(list(counts), list(contrast)))
+    return np.asarray(ndtr((excess - critical_z(design.alpha) * null_se) / np.sqrt(contrast**2 @ counts)))
+
+
+def any_power(design: Design, screened: int) -> float:
+    """`exact_power`, or its approximation where the cases are so many that the two agree."""
+    counts = screened * design.case_rate * np.array(design.chances.counts)
+    many = (
+        counts[1:].sum() > PLENTY or counts.sum() > MAX_DETECTED if design.margin else counts[1:].sum() > MAX_DISCORDANT
+    )
+    return float(approximate_power(design, counts)) if many else exact_power(design, screened)
+
+
+def size_for(power_at: Callable[[int], float], power: float, start: int) -> int:
+    """The size from `start` up at which a power that rises, if not quite steadily, crosses the target.
+
+    >>> size_for(lambda n: 1 - 10 / n, 0.75, start=11)
+    40
+    """
+    low = high = max(start, 1)
+    while power_at(high) < power:
+        low, high = high + 1, ceil(high * (1.25 if high < 2 * start else 2))
+        if high > 10**11:
+            raise SizeLimitError("This design needs more people than there are. Check the assumptions.")
+    return low + bisect_left(range(low, high), power, key=power_at)
+
+
+def type_one_error(design: Design, screened: int, power: Callable[[Design, int], float] = exact_power) -> float:
     """The exact size of the test under `design.under_null()`: two-sided for superiority, else one-sided.
 
     >>> from screeneval.paired.design import from_rates
     >>> round(type_one_error(Design(from_rates(0.9, 0.81), case_rate=1), 340), 3)
     0.038
     """
-    return exact_power(design.under_null(), screened) * (2 if design.margin is None else 1)
+    return power(design.under_null(), screened) * (2 if design.margin is None else 1)
 
 
 def exact_size(design: Design, power: float) -> int:
@@ -127,7 +170,7 @@ def exact_size(design: Design, power: float) -> int:
     3404
     """
     if not design.attainable:
-        raise InputError(
+        raise UnattainableError(
             "The two tests are assumed to be positive equally often, so no trial can show a difference. "
             "Assume unequal sensitivities (a `ratio` other than 1), or give a `margin` to show non-inferiority."
             if design.margin is None
@@ -139,7 +182,7 @@ def exact_size(design: Design, power: float) -> int:
     guess = formula(design, power) * _informative_share(design)
     _check_limit(design, guess)
     ladder = np.linspace(0, 1.2 * guess, 64).astype(int)
-    start = ladder[bisect_left(ladder[1:], power, key=lambda m: _given_informative(design, np.array([m]), slack=1)[0])]
+    start = ladder[bisect_left(ladder[1:], power, key=lambda m: given_informative(design, np.array([m]), slack=1)[0])]
     n = floor(max(start - sqrt(start) - 5, 0) / (design.case_rate * _informative_share(design)))
     while True:
         mass, rejection, rate = _mixture(design, n)
@@ -151,20 +194,17 @@ def exact_size(design: Design, power: float) -> int:
         n += max(floor((sqrt(slope**2 + 2 * curvature * gap) - slope) / curvature), 1)
 
 
-def size_or_reason(design_of: Callable[[], Design], power: float) -> int | str:
-    """`exact_size` for a cell in a grid of assumptions, or a few words on why there is none.
+def or_reason(size: Callable[[], _T]) -> _T | str:
+    """A size for a cell in a grid of assumptions, or a few words on why there is none.
 
     >>> from screeneval.paired.design import from_rates
-    >>> size_or_reason(lambda: Design(from_rates(0.9, 0.9), case_rate=0.1), 0.9)
+    >>> or_reason(lambda: exact_size(Design(from_rates(0.9, 0.9), case_rate=0.1), 0.9))
     'no size will do'
     """
     try:
-        design = design_of()
-        return exact_size(design, power) if design.attainable else "no size will do"
-    except SizeLimitError:
-        return "past the limit"
-    except InputError:
-        return "impossible"
+        return size()
+    except InputError as error:
+        return {UnattainableError: "no size will do", SizeLimitError: "past the limit"}.get(type(error), "impossible")
 
 
 def assured_size(cases: int, case_rate: float, assurance: float) -> int:

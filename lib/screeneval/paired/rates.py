@@ -1,15 +1,16 @@
 """Rates, their differences, predictive values and the price of an extra true positive."""
 
 from collections.abc import Callable
-from math import inf, nan, sqrt
+from dataclasses import astuple, replace
+from math import isnan, nan, sqrt
 
 import numpy as np
 
 from screeneval.errors import InputError
-from screeneval.estimates import Array, Estimate, boundary, critical_z, wilson
-from screeneval.paired.cohort import DISEASED, EVERYONE, NEW, NONDISEASED, OLD, Cohort
+from screeneval.estimates import Array, Estimate, boundary, critical_t, negated, quotient, weighted_count, wilson
+from screeneval.paired.cohort import DISEASED, EITHER, EVERYONE, NEW, NONDISEASED, OLD, PATTERNS, Cohort
 from screeneval.paired.counts import Pairs
-from screeneval.paired.ratio import log_interval
+from screeneval.paired.ratio import log_interval, score, score_ratio
 
 # Each measure's numerator and denominator, given a test's positives.
 _MEASURES: dict[str, Callable[[Array], tuple[Array, Array]]] = {
@@ -20,80 +21,106 @@ _MEASURES: dict[str, Callable[[Array], tuple[Array, Array]]] = {
 }
 
 
+def _count(cohort: Cohort, mask: Array, effect: float, alpha: float) -> Estimate:
+    """A sum of cells, of which a part may rest on a thin sample that happened to hold none."""
+    variance = float((cohort.cells * mask).sum(axis=1) @ [cohort.weight(each * mask) for each in PATTERNS])
+    heaviest = float(cohort.heaviest[mask.any(axis=1)].max())
+    return weighted_count(cohort.total(mask), effect * variance, effect * heaviest, alpha)
+
+
+def sampled(cohort: Cohort) -> bool:
+    """Whether the cases that both tests missed are scaled up from a sample of the negatives."""
+    return cohort.complete and bool(cohort.heaviest[3] > 1)
+
+
 def proportion(cohort: Cohort, part: Array, whole: Array = EVERYONE, alpha: float = 0.05) -> Estimate:
     """The share of `whole` that is `part`, with Wilson's interval on the effective number of people.
 
-    >>> cohort = Cohort(np.array([[5, 0], [0, 0], [0, 0], [0, 95]]), np.zeros((8, 8)), complete=False)
-    >>> proportion(cohort, NEW * DISEASED).value
-    0.05
+    If the rest are missed cases from a sample of the negatives, the interval is that of the two counts' quotient.
     """
-    size = cohort.total(whole)
-    if not size:
+    if not (size := cohort.total(whole)):
         return Estimate()
-    share = min(cohort.total(part) / size, 1)
-    low, high = wilson(share, size * cohort.information(part - share * whole, whole), alpha)
+    share, rest = min(cohort.total(part) / size, 1), whole - part
+    contrast = part - share * whole
+    effect, df = cohort.design_effect(contrast, whole if share in (0, 1) else part if share < 0.5 else rest)
+    if sampled(cohort) and rest[3, 0] and whole is not EVERYONE:
+        odds = quotient(_count(cohort, rest, effect, alpha), _count(cohort, part, effect, alpha))
+        return Estimate(share, 1 / (1 + odds.high), 1 / (1 + odds.low))
+    low, high = wilson(share, size / effect / cohort.weight(contrast), alpha, df)
     return Estimate(share, float(low), float(high))
 
 
-def _tango_lower(pairs: Pairs, size: float, alpha: float) -> float:
-    def too_low(difference: Array) -> Array:
-        spread = difference * (1 - difference)
-        linear = (2 * size - pairs.new_only + pairs.old_only) * difference - pairs.discordant
-        old_only = (np.sqrt(np.maximum(linear**2 + 8 * size * pairs.old_only * spread, 0)) - linear) / (4 * size)
-        se = np.sqrt(np.maximum(size * (2 * old_only + spread), 0))
-        return np.asarray(pairs.new_only - pairs.old_only - size * difference > critical_z(alpha) * se)
+def tango(pairs: Pairs, alpha: float = 0.05) -> Estimate:
+    """The paired difference (b - c) / N with Tango's score interval. Here `both` is everyone who is not discordant.
 
-    return boundary(too_low, -1, (pairs.new_only - pairs.old_only) / size)
-
-
-def tango(pairs: Pairs, size: float, alpha: float = 0.05) -> Estimate:
-    """The paired difference (b - c) / N with Tango's score interval.
-
-    >>> round(tango(Pairs(10, 21, 24), 3070).high, 6)
+    >>> round(tango(Pairs(3025, 21, 24)).high, 6)
     0.003442
     """
-    value = (pairs.new_only - pairs.old_only) / size
-    return Estimate(value, _tango_lower(pairs, size, alpha), -_tango_lower(pairs.swapped(), size, alpha))
+
+    def lower(pairs: Pairs, value: float) -> float:
+        z = critical_t(pairs.df, alpha)
+        return boundary(lambda d: score(pairs.counts, (-d, 1 - d, -1 - d), pairs.weights) > z, -1, value)
+
+    value = (pairs.new_only - pairs.old_only) / pairs.either
+    return Estimate(value) if isnan(pairs.df) else Estimate(value, lower(pairs, value), -lower(pairs.swapped(), -value))
 
 
 def difference(cohort: Cohort, outcome: Array, whole: Array = EVERYONE, alpha: float = 0.05) -> Estimate:
-    """New minus old positives with an `outcome`, as a share of `whole`: `tango` on effective counts."""
-    size, excess = cohort.total(whole), (NEW - OLD) * outcome
+    """New minus old positives with an `outcome`, as a share of `whole`."""
+    size, gained, lost = cohort.total(whole), PATTERNS[1] * outcome, PATTERNS[2] * outcome
     if not size:
         return Estimate()
-    scale = cohort.information(excess - cohort.total(excess) / size * whole, np.maximum(NEW, OLD) * outcome)
-    return tango(cohort.pairs(outcome).scaled(scale), size * scale, alpha)
+    if sampled(cohort) and whole is DISEASED:
+        excess, everyone = difference(cohort, outcome, alpha=alpha), cohort.total(EVERYONE)
+        effect = cohort.design_effect(whole - size / everyone, whole)[0]
+        change = quotient(
+            Estimate(*(everyone * each for each in astuple(excess))), _count(cohort, whole, effect, alpha)
+        )
+        return Estimate(change.value, max(change.low, -1), min(change.high, 1))
+    contrast = gained - lost - cohort.total(gained - lost) / size * whole
+    return tango(cohort.paired([whole - gained - lost, gained, lost], contrast, EITHER * outcome), alpha)
+
+
+def negatives(cohort: Cohort) -> Pairs:
+    """The non-diseased who are negative on both tests or on one only, whose ratio is that of the specificities."""
+    return cohort.pairs(NONDISEASED, 1 - NEW, 1 - OLD)
 
 
 def compare_accuracy(cohort: Cohort, measure: str, alpha: float = 0.05) -> tuple[Estimate, Estimate, Estimate]:
     """The new test's `ppv`, `npv`, `sensitivity` or `specificity`, the old test's, and their ratio.
 
-    The ratio's interval is by the delta method on the log scale. Only `ppv` is known without complete verification.
+    A ratio of predictive values has its interval by the delta method on the log scale, and the others by the score
+    statistic. Only `ppv` is known without complete verification.
     """
     if measure != "ppv" and not cohort.complete:
         raise InputError(f"The {measure} cannot be estimated unless everyone is verified.")
     masks = [*_MEASURES[measure](NEW), *_MEASURES[measure](OLD)]
     new, old = proportion(cohort, masks[0], masks[1], alpha), proportion(cohort, masks[2], masks[3], alpha)
+    if not measure.endswith("pv"):
+        return new, old, score_ratio(cohort.pairs(DISEASED) if measure == "sensitivity" else negatives(cohort), alpha)
     if not (new.value > 0 and old.value > 0):
         return new, old, Estimate(new.value / old.value if old.value else nan)
     gradient = np.sum([sign * mask / cohort.total(mask) for sign, mask in zip((1, -1, -1, 1), masks, strict=True)], 0)
-    return new, old, log_interval(new.value / old.value, cohort.covary(gradient, gradient), alpha)
+    effect, df = cohort.design_effect(gradient, EITHER * DISEASED)
+    variance = effect * cohort.weight(gradient) * cohort.total(gradient**2)
+    return new, old, log_interval(new.value / old.value, variance, alpha, df)
 
 
 def trade_off(cohort: Cohort, alpha: float = 0.05) -> Estimate:
-    """Extra false positives per extra true positive, with Fieller's interval.
+    """Extra false positives per extra true positive: the `quotient` of two differences with Tango's intervals.
 
     It is undefined unless the same test has more of both, and unbounded where the extra true
     positives may be none. Negative limits, at which there is no trade-off, are given as 0.
     """
     cost, gain = (NEW - OLD) * NONDISEASED, (NEW - OLD) * DISEASED
-    extra_false, extra_true = cohort.total(cost), cohort.total(gain)
-    if extra_false * extra_true <= 0:
+    if cohort.total(cost) * cohort.total(gain) <= 0:
         return Estimate()
-    z2 = critical_z(alpha) ** 2
-    square = extra_true**2 - z2 * cohort.covary(gain, gain)
-    cross = extra_false * extra_true - z2 * cohort.covary(cost, gain)
-    constant = extra_false**2 - z2 * cohort.covary(cost, cost)
-    root = sqrt(max(cross**2 - square * constant, 0))
-    low = constant / (cross + root) if constant > 0 else 0.0
-    return Estimate(extra_false / extra_true, low, (cross + root) / square if square > 0 else inf)
+    cost, gain = (each - cohort.total(each) / cohort.total(EVERYONE) for each in (cost, gain))
+    spread = sqrt(max(cohort.covary(cost, cost) * cohort.covary(gain, gain), 1e-12))
+    false, true = (difference(cohort, outcome, alpha=alpha) for outcome in (NONDISEASED, DISEASED))
+    if isnan(false.low + true.low):
+        return Estimate(false.value / true.value)
+    if true.value < 0:
+        false, true = negated(false), negated(true)
+    price = quotient(false, true, float(np.clip(cohort.covary(cost, gain) / spread, -1, 1)))
+    return replace(price, low=max(price.low, 0))

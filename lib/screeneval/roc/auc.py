@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import expit, logit, stdtrit
+from scipy.special import expit, logit
 
-from screeneval.estimates import Array, Numbers, critical_z, wilson
+from screeneval.estimates import Array, Numbers, critical_t, wilson
 
 
 def running_total(mass: Array) -> Array:
@@ -76,11 +76,6 @@ def weighted_auc(counts: Array, diseased: Array, weights: Array) -> tuple[Array,
     """
     means, variances = placement_moments(counts, diseased, weights)
     return (weights * diseased) @ means, (weights**2 / (stratum_sizes(counts) - 1)) @ variances
-
-
-def critical_t(df: Numbers, alpha: float) -> Numbers:
-    """Student's two-sided critical value; the normal one where `df` is infinite."""
-    return critical_z(alpha) if np.all(np.isinf(df)) else -stdtrit(df, alpha / 2)
 
 
 def logit_interval(

@@ -8,6 +8,7 @@ import numpy as np
 from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.roc.allocation import MAX_CASES, best_allocation, by_class, smallest_size
+from screeneval.roc.inference import FEWEST
 from screeneval.roc.population import Population
 
 
@@ -16,6 +17,7 @@ class Plan:
     """A rule for drawing from the `available` cases: the `best` allocation, or each class in proportion.
 
     Each of `groups` groups of readers rates its own part of the set, and needs 2 cases from every stratum.
+    Standard errors are those of the `cautious` population, if there is one.
 
     >>> population = Population.from_counts(("a", "b"), np.array([False, True]), np.array([[9, 1], [5, 5]]))
     >>> Plan(population, available=np.array([5000, 60])).of_size(200).tolist()
@@ -28,6 +30,7 @@ class Plan:
     cancer_share: float | None = None
     minimum: int = 10
     groups: int = 1
+    cautious: Population | None = None
 
     @property
     def floor(self) -> int:
@@ -40,7 +43,7 @@ class Plan:
 
     def standard_error(self, allocation: Array) -> float:
         """That of one reader's AUC."""
-        return sqrt(self.expected.variance(allocation / self.groups))
+        return sqrt((self.cautious or self.expected).variance(allocation / self.groups))
 
     def of_size(self, size: int) -> Array:
         """Without a `cancer_share`, a proportional set is as near to half cancers as the registry allows."""
@@ -69,6 +72,19 @@ class Plan:
                 f"of {largest:,} cases, has a standard error of {self.standard_error(self.of_size(largest)):.4f}."
             )
         return self.of_size(size)
+
+    def check_supported(self, allocation: Array) -> None:
+        """Stop at a set whose analysis could give no interval."""
+        expected = self.expected
+        parts = expected.weights**2 / allocation
+        worth = 1 / np.bincount(expected.diseased, parts)
+        if worth.min() < FEWEST - 1e-9:
+            at = int(np.argmax(parts * (expected.diseased == worth.argmin())))
+            raise InputError(
+                f"The stratum {expected.names[at]} is {expected.weights[at]:.0%} of its class but would get only "
+                f"{allocation[at]} cases. The class would be worth {worth.min():.1f} independent cases, and an "
+                f"interval needs {FEWEST}. Draw more from it."
+            )
 
     def as_given(self, allocation: Array, size: int | None = None) -> Array:
         """A user's own allocation, checked."""

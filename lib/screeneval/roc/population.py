@@ -1,6 +1,7 @@
 """A population of cases: strata, each with a distribution of ratings."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -98,6 +99,16 @@ class Population:
         """The population that a sample of these `sizes` stands for if it is not weighted."""
         return Population(self.names, self.diseased, class_shares(sizes, self.diseased), self.probabilities)
 
+    def doubted(self, rated: Array) -> "Population":
+        """A pilot's population, with one more rating in each stratum, drawn from all its `rated` cases.
+
+        A small pilot often lacks the rare case that is rated badly, and so understates the spread.
+        """
+        counts = self.probabilities * rated[:, None]
+        return Population.from_counts(
+            self.names, self.diseased, counts + counts.sum(axis=0) / rated.sum(), self.weights
+        )
+
     def pooled(self, noncancers: bool = True) -> "Population":
         """The same population with the cancers in one stratum, and unless told otherwise the non-cancers too."""
         noncancer, cancer = self.distributions
@@ -112,6 +123,27 @@ class Population:
             np.append(self.weights[kept], 1),
             np.vstack([self.probabilities[kept], cancer]),
         )
+
+
+def mean_reader(panel: Sequence[Population]) -> Population:
+    """Readers on one scale, the share of non-cancers that each rates lower. That keeps their mean ROC curve and AUC.
+
+    >>> one, other = ([[3, 1, 0], [1, 1, 2]], [[1, 1], [0, 4]])
+    >>> panel = [Population.from_counts(("a", "b"), np.array([False, True]), np.array(each)) for each in (one, other)]
+    >>> [round(each.auc, 6) for each in (*panel, mean_reader(panel))]
+    [0.8125, 0.75, 0.78125]
+    """
+    if len(panel) == 1:
+        return panel[0]
+    # A rating that only cancers got has no width on that scale, so the cancers give it a sliver.
+    scales = [np.append(0, np.cumsum(np.array([1, 1e-9]) @ each.distributions)) for each in panel]
+    edges = np.unique(np.concatenate(scales))
+    below = [
+        [np.interp(edges, scale, np.append(0, np.cumsum(stratum))) for stratum in each.probabilities]
+        for scale, each in zip(scales, panel, strict=True)
+    ]
+    chances = np.maximum(np.diff(np.mean(below, axis=0)), 0)
+    return replace(panel[0], probabilities=chances / chances.sum(axis=1, keepdims=True))
 
 
 def tabulate(stratum: Array, rating: Array, diseased: Array, count: Array | None = None) -> Array:

@@ -1,30 +1,21 @@
-"""A reader study's AUC and left-end summaries, with intervals that cover both readers and cases."""
+"""A reader's scores: the AUC and the left-end summaries, each with what its uncertainty is made of."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import inf, nan, sqrt
+from math import sqrt
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
 
-from screeneval.estimates import Array, Estimate
-from screeneval.roc.auc import critical_t, logit_interval, placements
+from screeneval.estimates import Array
+from screeneval.roc.auc import placements
 from screeneval.roc.curves import Curve, left_end, roc_curve
 from screeneval.roc.imputation import imputed_auc
 from screeneval.roc.population import class_shares, merge_runs, tabulate
 
 RESAMPLES = 500
-
-
-@dataclass(frozen=True)
-class Inference(Estimate):
-    """An estimate with its standard error and degrees of freedom, and for a difference its two-sided test."""
-
-    se: float = nan
-    df: float = nan
-    statistic: float = nan
-    p: float = nan
+_LISTED = 50_000  # counted cases, up to which they are resampled as if each had a row
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +33,9 @@ class Cases:
     cluster: Array | None = field(default=None, repr=False)
 
     def resamples(self, rng: np.random.Generator) -> Iterator[Array]:
-        """How often each case is in each stratified bootstrap sample, of n - 1 draws from n (Rao and Wu).
+        """How often each case (a row) is in each stratified bootstrap sample, of n - 1 draws from n (Rao and Wu).
 
-        Clusters are drawn whole, each in the last stratum that it has a case in.
+        The samples come in batches. Clusters are drawn whole, each in the last stratum that it has a case in.
         """
         stratum, count, unit = self.stratum, self.count, np.arange(len(self.stratum))
         if self.cluster is not None:
@@ -53,35 +44,39 @@ class Cases:
         count = np.ones(len(stratum), dtype=int) if count is None else count
         groups = [np.flatnonzero((stratum == each) & (count > 0)) for each in range(len(self.weights))]
         groups = [group for group in groups if count[group].sum() > 1]
-        draws, times = [_drawing(count[group], rng) for group in groups], np.ones(len(stratum))
-        for _ in range(RESAMPLES):
-            for group, draw in zip(groups, draws, strict=True):
-                times[group] = draw() / count[group]
+        rows = max(len(unit), min(count.sum(), _LISTED))
+        for batch in np.array_split(np.arange(RESAMPLES), min(1 + rows // 500, RESAMPLES)):
+            times, drawn = np.ones((len(stratum), len(batch))), _drawn([count[own] for own in groups], len(batch), rng)
+            for group, own in zip(groups, drawn, strict=True):
+                times[group] = own.T / count[group, None]
             yield times[unit] + 1e-9  # the sliver keeps a stratum alive where all of one reader's cases are missed
 
 
-def _drawing(count: Array, rng: np.random.Generator) -> Callable[[], Array]:
-    """Draws of all but one of some counted cases. One by one is the faster way unless the counts are large."""
-    total = count.sum()
-    if total > max(50_000, 10 * len(count)):
-        return lambda: rng.multinomial(total - 1, count / total)
-    listed = np.repeat(np.arange(len(count)), count)
-    return lambda: np.bincount(listed[rng.integers(total, size=total - 1)], minlength=len(count))
+def _drawn(groups: Sequence[Array], samples: int, rng: np.random.Generator) -> list[Array]:
+    """Samples of all but one of each group's counted cases. One by one is faster, unless the counts are large."""
+    totals, count = np.array([each.sum() for each in groups]), np.concatenate(groups)
+    if totals.sum() > max(_LISTED, 10 * len(count)):
+        return [rng.multinomial(each.sum() - 1, each / each.sum(), samples) for each in groups]
+    sizes, starts = np.repeat([totals, totals.cumsum() - totals], totals - 1, axis=1)
+    drawn = np.repeat(np.arange(len(count)), count)[starts + rng.integers(sizes, size=(samples, len(sizes)))]
+    times = np.bincount((drawn + len(count) * np.arange(samples)[:, None]).ravel(), minlength=samples * len(count))
+    return np.split(times.reshape(samples, -1), np.cumsum([len(each) for each in groups])[:-1], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """One reader's summary, and `deviations` whose inner products are covariances due to the cases.
+    """One reader's summary, from 0 to 1, and `deviations` whose inner products are covariances due to the cases.
 
-    `fewest` is the size of the smaller class.
+    `exposure` is how far an unseen case could lower it (the first row) or raise it, as a non-cancer (the first column)
+    or as a cancer, per share of its class. An interval `needs` at least so many effective non-cancers.
     """
 
     value: float
     deviations: Array = field(repr=False)
-    fewest: int
-
-    def __sub__(self, other: "Score") -> "Score":
-        return Score(self.value - other.value, self.deviations - other.deviations, min(self.fewest, other.fewest))
+    reading: "Reading" = field(repr=False)
+    exposure: list[list[float]] = field(repr=False)
+    bias: float = 0
+    needs: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,9 +115,14 @@ class Reading:
         strata = len(self.cases.weights)
         return np.bincount(np.unique(self.cases.cluster[self.case] * strata + self.stratum) % strata, minlength=strata)
 
-    @property
-    def fewest(self) -> int:
-        return int(min(self.independent[self.cases.diseased].sum(), self.independent[~self.cases.diseased].sum()))
+    @cached_property
+    def shares(self) -> Array:
+        """Each rating's share of its class. Weights come from the cases rated."""
+        return np.asarray((self.cases.weights / self._totals)[self.stratum] * self._mass)
+
+    @cached_property
+    def _totals(self) -> Array:
+        return np.bincount(self.stratum, self._mass)
 
     @cached_property
     def _cell(self) -> Array:
@@ -130,41 +130,89 @@ class Reading:
         is_cancer = self.cases.diseased[self.stratum]
         return np.asarray(2 * merge_runs(np.unique(self.rating, return_inverse=True)[1], is_cancer) + is_cancer)
 
-    def distributions(self, multiplicity: Array | None = None) -> tuple[Array, Array]:
-        """Each class's weighted ratings. Weights come from the cases rated, each counted `multiplicity` times."""
-        each = self._mass if multiplicity is None else self._mass * multiplicity
-        weight = (self.cases.weights / np.bincount(self.stratum, each))[self.stratum] * each
-        mass = np.bincount(self._cell, weight, minlength=(self._cell.max() | 1) + 1)
+    def distributions(self) -> tuple[Array, Array]:
+        """Each class's weighted ratings."""
+        mass = np.bincount(self._cell, self.shares, minlength=(self._cell.max() | 1) + 1)
+        return mass[0::2], mass[1::2]
+
+    @cached_property
+    def _summers(self) -> tuple[Any, Any]:
+        """Sparse matrices that add up the cases by stratum, and the ratings by cell."""
+        from scipy.sparse import csr_array
+
+        shape, own = (len(self.cases.weights), len(self.cases.stratum)), np.arange(len(self.case))
+        by_cell = csr_array((self._mass, (self._cell, own)), ((self._cell.max() | 1) + 1, len(own)))
+        return csr_array((self._mass, (self.stratum, self.case)), shape), by_cell
+
+    def resampled(self, times: Array) -> tuple[Array, Array]:
+        """`distributions` in each of a batch of resamples."""
+        by_stratum, by_cell = self._summers
+        mass = by_cell @ ((self.cases.weights[:, None] / (by_stratum @ times))[self.stratum] * times[self.case])
         return mass[0::2], mass[1::2]
 
     def curve(self) -> Curve:
         return roc_curve(*self.distributions())
 
-    def auc(self) -> Score:
-        """The weighted AUC. A case's deviation is W(V - stratum's mean V) / √(n(n - 1)), and 0 if it was not read.
+    @cached_property
+    def placed(self) -> tuple[float, Array]:
+        """The mean placement value V, and each rating's deviation: W(V - stratum's mean V) / √(n(n - 1)).
 
-        Sampling weights scale it by the case's weight over the mean weight. A cluster's deviation is the sum of its
-        cases', across both classes, and n then counts clusters under the root (Obuchowski 1997).
+        Sampling weights scale that by the case's weight over the mean weight. With clusters, n counts those.
+        """
+        placed, stratum, n = (
+            np.column_stack(placements(*self.distributions())).ravel()[self._cell],
+            self.stratum,
+            self.independent,
+        )
+        means = np.bincount(stratum, self._mass * placed) / self._totals
+        moved = (placed - means[stratum]) * self.shares * np.sqrt(n / (n - 1.0))[stratum]
+        return min(max(float((self.cases.weights * self.cases.diseased) @ means), 0), 1), moved
+
+    def _score(self, value: float, moved: Array, exposure: list[list[float]]) -> Score:
+        """A cluster's deviation is the sum of its cases', across both classes (Obuchowski 1997). The unread have 0."""
+        if (cluster := self.cases.cluster) is None:
+            return Score(
+                value, np.bincount(self.case, moved / np.sqrt(self.count), len(self.cases.stratum)), self, exposure
+            )
+        return Score(value, np.bincount(cluster[self.case], moved, cluster.max() + 1), self, exposure)
+
+    def auc(self) -> Score:
+        """The weighted AUC. An unseen case is one that is rated like the other class.
 
         >>> cases = Cases(np.array([0, 0, 1, 1]), np.array([False, True]), np.ones(2))
         >>> Reading(cases, np.arange(4), np.array([1, 3, 2, 4])).auc().value
         0.75
         """
-        placed = np.column_stack(placements(*self.distributions())).ravel()[self._cell]
-        cases, stratum, n = self.cases, self.stratum, self.independent
-        totals = np.bincount(stratum, self._mass)
-        means = np.bincount(stratum, self._mass * placed) / totals
-        moved = (placed - means[stratum]) * self._mass * (cases.weights / totals * np.sqrt(n / (n - 1.0)))[stratum]
-        if cases.cluster is None:
-            deviations = np.bincount(self.case, moved / np.sqrt(self.count), len(cases.stratum))
-        else:
-            deviations = np.bincount(cases.cluster[self.case], moved, cases.cluster.max() + 1)
-        return Score(float(np.clip((cases.weights * cases.diseased) @ means, 0, 1)), deviations, self.fewest)
+        value, moved = self.placed
+        return self._score(value, moved, [[max(value - 0.5, 0)] * 2, [max(0.5 - value, 0)] * 2])
+
+    def decision(self, called: Array, diseased: bool) -> Score:
+        """The sensitivity of some calls or, among those not `diseased`, their specificity."""
+        stratum, n = self.stratum, self.independent
+        own, right = self.cases.diseased == diseased, 1.0 * (called == diseased)
+        means = np.bincount(stratum, self._mass * right) / self._totals
+        moved = (right - means[stratum]) * self.shares * (own * np.sqrt(n / (n - 1.0)))[stratum]
+        value = min(float(self.cases.weights * own @ means), 1)
+        return self._score(value, moved, [[each * (not diseased), each * diseased] for each in (value, 1 - value)])
+
+    @property
+    def specificities(self) -> tuple[float, float]:
+        """The range that lies between the reader's own operating points, or beyond them where the curve is flat."""
+        is_cancer = self.cases.diseased[self.stratum]
+        lowest, highest = (
+            float(self.shares[end & ~is_cancer].sum()) * bool((end & is_cancer).any())
+            for end in (self.rating == self.rating.min(), self.rating == self.rating.max())
+        )
+        return lowest, 1 - highest
+
+    def reaches(self, specificity: float) -> bool:
+        lowest, highest = self.specificities
+        return lowest - 1e-9 < specificity < highest + 1e-9
 
     def raw_auc(self) -> float:
         """The AUC of the cases as they come."""
         as_drawn = replace(self.cases, weights=class_shares(self.sizes, self.cases.diseased), sampling_weight=None)
-        return replace(self, cases=as_drawn).auc().value
+        return replace(self, cases=as_drawn).placed[0]
 
     def imputed_auc(self, rng: np.random.Generator, imputations: int = 10) -> float:
         """The multiple-imputation estimate of Zur et al. (2015)."""
@@ -172,61 +220,64 @@ class Reading:
         return float(imputed_auc(counts, self.cases.diseased, self.cases.weights, imputations, rng)[0][0])
 
 
+class Support(NamedTuple):
+    """For the non-cancers and the cancers, Kish's effective number of independent `units`, and of `cases`."""
+
+    units: Array
+    cases: Array
+
+
+def support(readings: Sequence[Reading]) -> Support:
+    """What the readers' mean rests on. Clustered cases count for less by the AUC's design effect."""
+    cases = readings[0].cases
+    case, is_cancer = np.concatenate([each.case for each in readings]), cases.diseased[cases.stratum]
+    shares = np.bincount(case, np.concatenate([each.shares for each in readings]), len(is_cancer)) / len(readings)
+    count = 1 if cases.count is None else np.maximum(cases.count, 1)
+    rows = 1 / np.bincount(is_cancer, shares**2 / count)
+    if cases.cluster is None:
+        return Support(rows, rows)
+    clusters = np.array([1 / (np.bincount(cases.cluster, shares * own) ** 2).sum() for own in (~is_cancer, is_cancer)])
+    moved = np.bincount(case, np.concatenate([each.placed[1] for each in readings]), len(is_cancer))
+    apart, together = (moved**2 / count).sum(), (np.bincount(cases.cluster, moved) ** 2).sum()
+    return Support(clusters, np.maximum(rows * apart / max(together, apart), clusters) if apart > 1e-20 else clusters)
+
+
 def bootstrap_left_end(
     readings: Sequence[Reading], specificity: float, rng: np.random.Generator
 ) -> list[tuple[Score, Score]]:
     """Each reading's partial AUC, as a share of its largest possible value, and its sensitivity at a specificity.
 
-    Deviations come from one stratified bootstrap of the cases.
+    Deviations come from one stratified bootstrap of the cases. So does the area's bias, which is upwards, because the
+    curve is concave.
     """
-    resampled = [
-        [left_end(*each.distributions(times[each.case]), specificity) for each in readings]
+    batches = (
+        [left_end(*each.resampled(times), specificity) for each in readings]
         for times in readings[0].cases.resamples(rng)
-    ]
-    scale = np.array([1 - specificity, 1])
-    deviations = (resampled - np.mean(resampled, axis=0)) / scale / sqrt(RESAMPLES - 1)
-    values = np.clip([left_end(*each.distributions(), specificity) for each in readings] / scale, 0, 1)
-    return [
-        (Score(float(area), moved[:, 0], each.fewest), Score(float(sensitivity), moved[:, 1], each.fewest))
-        for each, (area, sensitivity), moved in zip(readings, values, deviations.swapaxes(0, 1), strict=True)
-    ]
-
-
-def _obuchowski_rockette(scores: Iterable[Score]) -> tuple[float, float, float, int]:
-    """The readers' mean, its variance s²/r + max(Cov2, 0), Hillis's degrees of freedom, and the fewest cases."""
-    values, fewest, summed, own = [], [], np.zeros(1), 0.0
-    for score in scores:
-        values.append(score.value)
-        fewest.append(score.fewest)
-        summed, own = summed + score.deviations, own + float(score.deviations @ score.deviations)
-    readers = len(values)
-    if readers == 1:
-        return values[0], own, inf, fewest[0]
-    shared = max(float(summed @ summed - own) / (readers * (readers - 1)), 0)
-    between = float(np.var(values, ddof=1)) / readers
-    df = (readers - 1) * (1 + shared / between) ** 2 if between > 1e-20 else inf
-    return float(np.mean(values)), between + shared, df, min(fewest)
-
-
-def reader_mean(scores: Iterable[Score], alpha: float = 0.05, classic: bool = False) -> Inference:
-    """The readers' mean by the Obuchowski-Rockette method; for one reader, the stratified DeLong estimate.
-
-    The interval is on the logit scale. The `classic` one, which other software gives for several readers
-    without weights, is symmetric and covers less often.
-    """
-    value, variance, df, fewest = _obuchowski_rockette(scores)
-    low, high = map(float, logit_interval(value, variance, fewest, alpha, df))
-    if classic and variance > 1e-20:
-        reach = float(critical_t(df, alpha)) * sqrt(variance)
-        low, high = max(value - reach, 0), min(value + reach, 1)
-    return Inference(value, low, high, sqrt(variance), df)
-
-
-def reader_difference(differences: Iterable[Score], alpha: float = 0.05) -> Inference:
-    """The mean of each reader's difference between two modalities. Without any variance it has no interval."""
-    value, variance, df, _ = _obuchowski_rockette(differences)
-    if variance < 1e-20:
-        return Inference(value)
-    se = sqrt(variance)
-    reach = float(critical_t(df, alpha)) * se
-    return Inference(value, value - reach, value + reach, se, df, value / se, float(2 * stdtr(df, -abs(value / se))))
+    )
+    scale, scores = np.array([1 - specificity, 1]), []
+    for reading, resampled in zip(readings, np.concatenate(list(batches), axis=2) / scale[:, None], strict=True):
+        (others, cancers), unseen = reading.distributions(), 1 / (support([reading]).cases[0] + 1)
+        values, lowered = (
+            np.clip(left_end((1 - share) * others + share * cancers, cancers, specificity) / scale, 0, 1)
+            for share in (0, unseen)
+        )
+        centre = resampled.mean(axis=1)
+        area, sensitivity = (
+            Score(
+                value,
+                moved / sqrt(RESAMPLES - 1),
+                reading,
+                [[fall, value], [0, 1 - value]],
+                bias,
+                1 / (1 - specificity),
+            )
+            for value, moved, fall, bias in zip(
+                values.tolist(),
+                resampled - centre[:, None],
+                np.maximum(values - lowered, 0) / unseen,
+                [max(centre[0] - values[0], 0), 0],
+                strict=True,
+            )
+        )
+        scores.append((area, sensitivity))
+    return scores

@@ -12,6 +12,8 @@ import nbformat
 from nbconvert.preprocessors import ExecutePreprocessor
 
 import screeneval
+from screeneval.inputs.parameters import read_study_file
+from screeneval.locations import EXAMPLES
 from screeneval.runner.document import TEMPLATES
 from screeneval.runner.notebooks import Notebook, installed
 
@@ -34,17 +36,28 @@ def parameters_page(notebooks: Iterable[Notebook]) -> str:
     return "\n".join(lines)
 
 
+def further_examples(notebook: Notebook) -> list[Path]:
+    """The study files that are named after a report, and are published beside its default run."""
+    return sorted(EXAMPLES.glob(f"{notebook.name}_*.yaml"))
+
+
 def index_page(notebooks: Iterable[Notebook]) -> str:
+    titles = {}
+    for notebook in notebooks:
+        titles[notebook.name] = notebook.title
+        titles |= {
+            path.stem: read_study_file(path, notebook.parameters)["title"] for path in further_examples(notebook)
+        }
     items = "".join(
-        f'<li><a href="{escape(each.name)}.html">{escape(each.name)}</a>: {escape(each.title)}</li>\n'
-        for each in notebooks
+        f'<li><a href="{escape(name)}.html">{escape(name)}</a>: {escape(title)}</li>\n'
+        for name, title in titles.items()
     )
     return (
         '<!DOCTYPE html>\n<html lang="en-GB">\n<meta charset="utf-8">\n<title>screeneval</title>\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<style>\n{(TEMPLATES / 'report.css').read_text(encoding='utf-8')}</style>\n"
         "<main>\n<h1>screeneval</h1>\n<p>Each report, with its default "
-        f"parameters.</p>\n<ul>\n{items}</ul>\n</main>\n</html>\n"
+        f"parameters, and further examples.</p>\n<ul>\n{items}</ul>\n</main>\n</html>\n"
     )
 
 
@@ -73,8 +86,12 @@ def main() -> None:
     published = Path("reports", "published")
     for notebook in installed():
         refresh(notebook)
-        subprocess.run([sys.executable, "-m", "screeneval", "run", notebook.name], check=True)
-        shutil.copyfile(Path("reports", notebook.name, "report.html"), published / f"{notebook.name}.html")
+        for name, study in {notebook.name: [], **{path.stem: [path] for path in further_examples(notebook)}}.items():
+            folder = Path("reports", name)
+            subprocess.run(
+                [sys.executable, "-m", "screeneval", "run", notebook.name, *study, "--out", folder], check=True
+            )
+            shutil.copyfile(folder / "report.html", published / f"{name}.html")
     (published / "index.html").write_text(index_page(installed()), encoding="utf-8")
     Path("docs", "parameters.md").write_text(parameters_page(installed()), encoding="utf-8")
 

@@ -1,0 +1,185 @@
+"""Intervals and tests for the readers' mean of any score, which cover the choice of both readers and cases.
+
+A small or a very accurate sample often lacks the rare case on which readers fail. Its estimate is then too high and its
+variance too low together. So each limit allows for one such unseen case, and is a score limit, not a symmetric one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import inf, nan, sqrt
+
+import numpy as np
+from scipy.special import stdtr
+
+from screeneval.estimates import Array, Estimate, Numbers, boundary, critical_t
+from screeneval.roc.readers import Score, Support, support
+
+FEWEST = 4  # effective cases or clusters in a class, below which there is no interval
+_NOTHING = 1e-20
+
+
+@dataclass(frozen=True)
+class Inference(Estimate):
+    """An estimate with the classic Obuchowski-Rockette `se`, `df` and `statistic`, and a difference's two-sided `p`."""
+
+    se: float = nan
+    df: float = nan
+    statistic: float = nan
+    p: float = nan
+
+
+@dataclass(frozen=True)
+class _Spread:
+    """The mean of some `readers`' values, with its variance `between` them, and over the cases for `fixed` readers.
+
+    `shared` is the readers' mean covariance over the cases.
+    """
+
+    value: float
+    readers: int
+    between: float
+    shared: float
+    fixed: float
+
+    @classmethod
+    def of(cls, scores: Sequence[Score], others: Sequence[Score] = ()) -> "_Spread":
+        """Of the scores or, reader by reader, of what they exceed the `others` by."""
+        readers, values, summed, own = len(scores), [], np.zeros(1), 0.0
+        for at, score in enumerate(scores):
+            deviations = score.deviations - others[at].deviations if others else score.deviations
+            values.append(score.value - (others[at].value if others else 0))
+            summed, own = summed + deviations, own + float(deviations @ deviations)
+        if readers == 1:
+            return cls(values[0], 1, 0, own, own)
+        total = float(summed @ summed)
+        shared = max((total - own) / (readers * (readers - 1)), 0)
+        return cls(sum(values) / readers, readers, float(np.var(values, ddof=1)) / readers, shared, total / readers**2)
+
+    @property
+    def classic(self) -> float:
+        """The Obuchowski-Rockette variance s²/r + max(C, 0); for one reader, DeLong's."""
+        return self.between + self.shared
+
+    @property
+    def variance(self) -> float:
+        """Readers who agree by chance cannot make it less than that of the cases alone."""
+        return max(self.classic, self.fixed)
+
+    @property
+    def hillis(self) -> float:
+        """The classic degrees of freedom, which take the variance over the cases as known."""
+        return (self.readers - 1) * (self.classic / self.between) ** 2 if self.between > _NOTHING else inf
+
+    def df(self, units: float) -> float:
+        """Satterthwaite's, with the cases' part on `units` - 1."""
+        doubt = self.between**2 / max(self.readers - 1, 1) + (self.variance - self.between) ** 2 / (units - 1)
+        return self.variance**2 / doubt if self.variance > _NOTHING else units - 1
+
+
+@dataclass(frozen=True)
+class _Mean:
+    scores: Sequence[Score]
+
+    @cached_property
+    def spread(self) -> _Spread:
+        return _Spread.of(self.scores)
+
+    @cached_property
+    def support(self) -> Support:
+        return support([score.reading for score in self.scores])
+
+    @property
+    def supported(self) -> bool:
+        return bool(self.support.units.min() > FEWEST - 1e-9 and self.support.cases[0] > self.scores[0].needs - 1e-9)
+
+    @cached_property
+    def _pulls(self) -> list[float]:
+        """For each limit, the reciprocal of the size of a binomial sample that would be as precise."""
+        exposure = np.mean([score.exposure for score in self.scores], axis=0) / (self.support.cases + 1)
+        pulls = []
+        for side, unseen in zip((-1, 1), exposure.max(axis=1).tolist(), strict=True):
+            variance, moved = self.spread.variance + unseen**2, self.spread.value + side * unseen
+            flat = variance < _NOTHING or not 0 < moved < 1
+            pulls.append(1 / float(self.support.cases.min()) if flat else variance / (moved * (1 - moved)))
+        return pulls
+
+    def reach(self, side: int, t: Numbers, bias: float = 0) -> Array:
+        """How far below (-1) or above (1) the mean is Wilson's limit, at a critical value `t`."""
+        room = self.spread.value if side < 0 else 1 - self.spread.value
+        left, pull = min(max(room + min(side * bias, 0), 0), 1), t**2 * self._pulls[side > 0]
+        return np.asarray(room - left**2 / (left + pull / 2 + np.sqrt(pull * left * (1 - left) + pull**2 / 4) + 1e-300))
+
+
+def reader_mean(scores: Sequence[Score], alpha: float = 0.05) -> Inference:
+    """The readers' mean. Its limits are Wilson's, for a sample as precise as this one would be with an unseen case.
+
+    A score's bias widens the limit that it works against.
+    """
+    mean = _Mean(scores)
+    value, se = mean.spread.value, sqrt(mean.spread.classic)
+    if not mean.supported:
+        return Inference(value, se=se)
+    df, bias = mean.spread.df(mean.support.units.min()), sum(score.bias for score in scores) / len(scores)
+    below, above = (float(mean.reach(side, critical_t(df, alpha), bias)) for side in (-1, 1))
+    return Inference(value, value - below, value + above, se, mean.spread.hillis)
+
+
+class Difference:
+    """The mean of each reader's score less their `base` score.
+
+    A limit is the widest of the classic one, the symmetric one on our variance, and the one recovered from the two
+    means' own limits (MOVER). A p-value is the level at which a limit reaches the value tested, so the two agree.
+    """
+
+    def __init__(self, scores: Sequence[Score], base: Sequence[Score]) -> None:
+        self._means, self._spread = (_Mean(scores), _Mean(base)), _Spread.of(scores, base)
+        self.value, (first, second) = self._spread.value, (each.spread.variance for each in self._means)
+        shared = (first + second - self._spread.variance) / 2
+        self._correlation = min(max(shared / sqrt(first * second), -1), 1) if first * second > _NOTHING**2 else 0
+        self.testable = self._spread.variance > _NOTHING and all(each.supported for each in self._means)
+        self.df = self._spread.df(min(each.support.units.min() for each in self._means)) if self.testable else nan
+
+    def _reach(self, side: int, t: Numbers) -> Array:
+        first, second = self._means[0].reach(side, t), self._means[1].reach(-side, t)
+        recovered = first**2 + second**2 - 2 * self._correlation * first * second
+        return np.asarray(np.sqrt(np.maximum(recovered, t**2 * self._spread.variance)))
+
+    def _tail(self, tested: float) -> float:
+        spread, gap = self._spread, abs(self.value - tested)
+        side, most = -1 if self.value > tested else 1, gap / sqrt(spread.variance)
+        ours = boundary(lambda t: self._reach(side, t) < gap, 0, most, rounds=5)
+        return float(max(stdtr(self.df, -ours), stdtr(spread.hillis, -gap / sqrt(spread.classic + 1e-300))))
+
+    def p_above(self, tested: float) -> float:
+        """The one-sided p-value."""
+        if not self.testable:
+            return nan
+        return self._tail(tested) if self.value > tested else 1 - self._tail(tested)
+
+    def inference(self, alpha: float = 0.05) -> Inference:
+        plain = _classic(self._spread, alpha)
+        if not self.testable:
+            return replace(plain, low=nan, high=nan, p=nan)
+        below, above = (float(self._reach(side, critical_t(self.df, alpha))) for side in (-1, 1))
+        low, high = np.clip([np.fmin(self.value - below, plain.low), np.fmax(self.value + above, plain.high)], -1, 1)
+        return replace(plain, low=float(low), high=float(high), p=2 * self._tail(0))
+
+
+def _classic(spread: _Spread, alpha: float) -> Inference:
+    if spread.classic < _NOTHING:
+        return Inference(spread.value)
+    value, se, df = spread.value, sqrt(spread.classic), spread.hillis
+    reach = float(critical_t(df, alpha)) * se
+    return Inference(value, value - reach, value + reach, se, df, value / se, float(2 * stdtr(df, -abs(value / se))))
+
+
+def classic(scores: Sequence[Score], base: Sequence[Score] = (), alpha: float = 0.05) -> Inference:
+    """The symmetric Obuchowski-Rockette result with Hillis's degrees of freedom, which other software gives.
+
+    It is of the mean or, with a `base`, of the difference. For one reader it is DeLong's.
+    """
+    result = _classic(_Spread.of(scores, base), alpha)
+    if base:
+        return result
+    return replace(result, low=max(result.low, 0), high=min(result.high, 1), statistic=nan, p=nan)
