@@ -13,6 +13,11 @@ from screeneval.inputs.parameters import read_study_file
 
 ROOT, BIN = Path(__file__).resolve().parents[2], Path(sys.executable).parent
 LARGE_TRIAL = {"detection_rate": 0.005, "ratio": 1, "missed_by_new": 0.12, "margin": 0.97}
+PROGRAMME = {"detection_rate": 0.005, "ratio": 1, "missed_by_new": 0.05, "margin": 0.9}
+# Each is a design of its own, so that none is found in another's cache.
+HUNDRED = "{margin: [0.85, 0.875, 0.9, 0.925, 0.95], missed_by_new: [0.03, 0.05, 0.1, 0.15, 0.2], ratio: [0.98, 1, 1.02, 1.05]}"
+PILOT = {"detection_rate": 0.005, "pilot": "80,12,6", "margin": 0.9, "false_positive_margin": 1.1}
+PILOT |= {"false_positive_old": 0.03, "false_positive_new": 0.03}
 
 
 def flags(parameters):
@@ -66,7 +71,13 @@ def main(folder):
     work = [
         ("mcnemar", "the example", {}),
         ("mcnemar", "1,000,000 rows", {"data": synthetic.trial(folder / "trial.csv", 1_000_000), "subgroup": "site"}),
+        (
+            "mcnemar",
+            "a whole trial of 50,000 rows, with a sweep",
+            synthetic.whole_trial(folder / "whole.csv", 50_000) | {"sweep": "score"},
+        ),
         ("sample_size", "the example", {}),
+        ("sample_size", "a pilot and two endpoints", PILOT),
         ("sample_size", "non-inferiority, 3,000 cancers", LARGE_TRIAL),
         ("srs_simulation", "one size and share", {"sizes": 300, "shares": 0.4}),
         ("srs_simulation", "the paper's grid", {}),

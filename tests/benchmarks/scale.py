@@ -4,24 +4,33 @@ from functools import partial
 from statistics import median
 
 import synthetic
-from reports import LARGE_TRIAL, ours
+from reports import HUNDRED, LARGE_TRIAL, PROGRAMME, ours
 from timing import call, footprint, header, row, seconds, shown
 
 
+def beside(work, report, large, usual, target, folder):
+    """Runs alternate, so that the machine's drift falls on both."""
+    runs = [
+        [seconds(partial(call, *ours(report, folder / "out", each)), 1) for each in (large, usual)] for _ in range(7)
+    ]
+    slow, quick = map(median, zip(*runs, strict=True))
+    memory = footprint(*ours(report, folder / "out", large))[1]
+    row(work, shown(slow), shown(quick), f"{slow / quick:.2f}", target, f"{memory:,.0f} MB")
+
+
 def million(folder):
-    """Runs alternate with the example's, so that the machine's drift falls on both."""
-    header("`mcnemar` on 1,000,000 rows", "Time", "The example's", "Ratio", "Target")
+    header("Large study", "Time", "A small one's", "Ratio", "Target", "Peak memory")
     for kind, text, more in [
-        ("Text", True, {}),
-        ("Numbers", False, {}),
-        ("Text, by subgroup", True, {"subgroup": "site"}),
+        ("text", True, {}),
+        ("numbers", False, {}),
+        ("text, by subgroup", True, {"subgroup": "site"}),
     ]:
-        studies = {"data": synthetic.trial(folder / "a.csv", 1_000_000, text), **more}, {}
-        runs = [
-            [seconds(partial(call, *ours("mcnemar", folder / "out", each)), 1) for each in studies] for _ in range(9)
-        ]
-        large, example = map(median, zip(*runs, strict=True))
-        row(kind, shown(large), shown(example), f"{large / example:.2f}", "1.5")
+        study = {"data": synthetic.trial(folder / "a.csv", 1_000_000, text), **more}
+        beside(f"1,000,000 rows of {kind}", "mcnemar", study, {}, "1.5", folder)
+    whole = synthetic.whole_trial(folder / "a.csv", 1_000_000)
+    beside("1,000,000 rows: 4 strategies, 2 endpoints, 3 factors", "mcnemar", whole, {}, "3", folder)
+    beside("The same with a sweep", "mcnemar", whole | {"sweep": "score"}, {}, "", folder)
+    beside("100 non-inferiority scenarios", "sample_size", PROGRAMME | {"scenarios": HUNDRED}, PROGRAMME, "3", folder)
 
 
 def main(folder):

@@ -124,7 +124,11 @@ def _intervals(pair, chances, scenario):
         return
     yield "Detection difference", pair.detection_difference, new_true - old_true
     if pair.true_positives.significant and pair.cost_shown:
-        yield "Extra false positives per extra case", pair.cost, max((new_false - old_false) / (new_true - old_true), 0)
+        yield (
+            "Extra false positives per extra case",
+            pair.cost,
+            max((new_false - old_false) / (new_true - old_true or 1e-12), 0),
+        )
     counts = pair.true_positives.counts, pair.false_positives.counts
     if not isnan(summed := sum(float(deviate(*each)) ** 2 for each in zip(counts, ratios, strict=True))):
         # The region has no sides, so a miss counts on the side of the true-positive ratio.
