@@ -15,7 +15,8 @@ ROOT, BIN = Path(__file__).resolve().parents[2], Path(sys.executable).parent
 LARGE_TRIAL = {"detection_rate": 0.005, "ratio": 1, "missed_by_new": 0.12, "margin": 0.97}
 PROGRAMME = {"detection_rate": 0.005, "ratio": 1, "missed_by_new": 0.05, "margin": 0.9}
 # Each is a design of its own, so that none is found in another's cache.
-HUNDRED = "{margin: [0.85, 0.875, 0.9, 0.925, 0.95], missed_by_new: [0.03, 0.05, 0.1, 0.15, 0.2], ratio: [0.98, 1, 1.02, 1.05]}"
+HUNDRED = "{margin: [0.85, 0.875, 0.9, 0.925, 0.95], "
+HUNDRED += "missed_by_new: [0.03, 0.05, 0.1, 0.15, 0.2], ratio: [0.98, 1, 1.02, 1.05]}"
 PILOT = {"detection_rate": 0.005, "pilot": "80,12,6", "margin": 0.9, "false_positive_margin": 1.1}
 PILOT |= {"false_positive_old": 0.03, "false_positive_new": 0.03}
 

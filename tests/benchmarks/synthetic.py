@@ -37,7 +37,8 @@ def whole_trial(path, rows):
     pd.DataFrame(columns).to_csv(path, index=False)
     return {
         "data": path,
-        "new": "{A: first or score >= 53.4, B: score >= 53.4, C: first or second or score >= 53.4, D: first and score > 45}",
+        "new": "{A: first or score >= 53.4, B: score >= 53.4, "
+        "C: first or second or score >= 53.4, D: first and score > 45}",
         "old": "first or second",
         "disease": "{Cancer: 'histology in [dcis, invasive]', Invasive cancer: histology == invasive}",
         "subgroup": ",".join(factors),

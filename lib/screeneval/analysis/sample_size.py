@@ -352,7 +352,7 @@ class Sizing:
         }
         results["randomised_screened"] = lambda: self.randomised
         if self.settings.false_positive_old:
-            results["false_positive_screened"] = lambda: self.other_sizes.get("false_positives")
+            results["false_positive_screened"] = lambda: next(iter(self.other_sizes.values()), None)
             results |= {"overall_screened": lambda: self.needed, "work_ups": lambda: self.work_ups}
             results["joint_power"] = lambda: self.joint_power(self.chosen)
         if self.settings.specificity_margin:

@@ -61,6 +61,7 @@ class Sweep:
             self._pairs[threshold] = replace(self.primary, work_ups=work_ups, strategy="\0")
         return self._pairs[threshold]
 
+    @cached_property
     def _unverified_from(self) -> float:
         """The signed score from which a looser threshold would flag people whom the trial did not verify."""
         work_ups, kind = self.primary.work_ups, self.census.kind
@@ -84,11 +85,11 @@ class Sweep:
     def thresholds(self) -> Array:
         """Every score that makes a difference and is in the verified range, from the strictest to the loosest."""
         signed, own = np.unique(self.sign * self.scores[self._rows]), self.sign * self.condition.threshold
-        return np.asarray(self.sign * np.unique(np.append(signed[signed > self._unverified_from()], own))[::-1])
+        return np.asarray(self.sign * np.unique(np.append(signed[signed > self._unverified_from], own))[::-1])
 
     @property
     def cut_short(self) -> bool:
-        return self._unverified_from() > -inf
+        return self._unverified_from > -inf
 
     def _excess(self, threshold: float) -> float:
         if not self._estimable(threshold):

@@ -103,7 +103,7 @@ class Table:
             return self._distinct[column]
         try:
             codes, cells = self[column].array.factorize(use_na_sentinel=False)
-            found = codes, [as_text(cell) for cell in cells.tolist()]
+            found = codes, [cell.strip() if type(cell) is str else as_text(cell) for cell in cells.tolist()]
         except (TypeError, NotImplementedError, OverflowError):  # lists, or dates out of range
             raise self.error(column, "its cells are not single, readable values.") from None
         return self._distinct.setdefault(column, found) if len(self) <= SMALL else found

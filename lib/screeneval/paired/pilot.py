@@ -1,7 +1,8 @@
 """Power when the tests' overlap, and perhaps their ratio, are known only from a pilot's counts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import betaincinv, ndtri
@@ -11,7 +12,7 @@ from screeneval.paired.counts import Pairs
 from screeneval.paired.design import Design
 from screeneval.paired.power import PLENTY, approximate_power, given_informative
 
-_NODES = 2048
+_NODES = 1024
 # An even spread over the unit cube: multiples of the powers of the root of x⁴ = x + 1.
 _CUBE = (0.5 + np.arange(1, _NODES + 1) / 1.2207440846057596 ** np.array([[1], [2], [3]])) % 1
 
@@ -46,7 +47,11 @@ class Posterior:
         ratio, margin = self._per_old_case[:2].sum(axis=0), self.design.margin
         return float(np.mean(ratio > (margin or 1) if margin or self.design.ratio > 1 else ratio < 1))
 
-    def power(self, screened: int) -> float:
+    @cached_property
+    def power(self) -> Callable[[int], float]:
+        return cache(self._power)
+
+    def _power(self, screened: int) -> float:
         """The exact power, averaged over the posterior and over the number of informative cases."""
         design, z = self.design, ndtri(_CUBE[2])
         counts = screened * design.case_rate * design.chances.old * self._per_old_case
