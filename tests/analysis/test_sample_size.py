@@ -76,6 +76,7 @@ def test_false_positives_can_decide_the_size():
     assert sizing.false_positive_screened == sizing.overall_screened == pytest.approx(77719 / 0.9, rel=0.002)
     assert sizing.work_ups == pytest.approx(sizing.overall_screened * (0.1 * 0.981 + 0.9 * (1 - 0.9 * 0.895)))
     assert f"Screen {sizing.overall_screened:,} people for 90% power to show both" in sizing.headline
+    assert "set false_positive_margin" in sizing.cautions[0]
     assert sizing.rerun(false_positive_new=0.2).overall_screened == 3404
     alike = sizing.rerun(false_positive_new=0.1)
     assert (alike.headline, alike.false_positive_screened) == (PAPER.headline, None)
@@ -163,6 +164,7 @@ def test_each_scenario_is_its_own_run():
     table = sizing.tables["scenarios"]
     assert list(table) == [*crossed, "screened"]
     assert sizing.screened == table["screened"][2]
+    assert se.sample_size(detection_rate=0.0045, scenarios=crossed).screened == table["screened"][1]
     for *values, screened in table.dropna().itertuples(index=False):
         assert se.sample_size(detection_rate=0.0045, **dict(zip(crossed, values, strict=True))).screened == screened
     assert all(

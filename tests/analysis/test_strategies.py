@@ -62,7 +62,7 @@ def test_a_secondary_finding_follows_the_adjusted_p_value():
     row = trial.tables["margins"].query("`Adjusted p` > 1.5 * p").sort_values("p").iloc[0]
     under, over = (trial.rerun(alpha=2 * row["Adjusted p"] * factor) for factor in (0.9, 1.1))
     assert [each.tables["margins"]["Non-inferior"][row.name] for each in (under, over)] == ["not shown", "yes"]
-    assert under.verdict.endswith("shown for none.")
+    assert under.verdict.endswith("was not shown.")
     assert row["Strategy"] in over.verdict.splitlines()[-1]
 
 
@@ -143,7 +143,7 @@ def test_a_group_that_is_empty_by_chance_is_pooled_openly(stranded, pooled):
     if pooled:
         trial = se.mcnemar(**study, subgroup="site")
         assert trial.tables["subgroups"]["New"].tolist() == [40, 35]
-        assert "for 20 of them, like whom nobody was verified" in trial.paragraphs["methods"]
+        assert "20 of them were in groups where nobody was verified" in trial.paragraphs["methods"]
     else:
         assert "21 people with these results (new: positive; old: negative; site: B)" in stopped(
             se.mcnemar, **study, subgroup="site"
@@ -183,6 +183,79 @@ def test_the_sweep_in_either_direction_and_with_everyone_verified():
     assert swept.matched_threshold == -mirrored.matched_threshold == ONE.rerun(sweep="score").matched_threshold
     assert "Nowhere in that range" in ONE.rerun(new="second and score >= 65", sweep="score").paragraphs["matched"]
     assert "must have one threshold" in stopped(ONE.rerun, sweep="first")
+
+
+@pytest.mark.parametrize(("stranded", "pooled"), [(2, True), (6, False)])
+def test_a_whole_pattern_is_pooled_only_if_the_trials_attendance_explains_it(stranded, pooled):
+    rows = [(1, 1, 1, 60), (1, 1, None, 5), (1, 0, 1, 10), (1, 0, 0, 30), (0, 1, None, stranded)]
+    study = {"data": pd.DataFrame(rows, columns=["new", "old", "disease", "count"]), "unverified": "at_random"}
+    if pooled:
+        assert se.mcnemar(**study).tables["ratios"]["Old test"][0] == 65 + 2 * 10 / 40
+    else:
+        assert "None of the 6 people positive on the old test only" in stopped(se.mcnemar, **study)
+
+
+LARGE = screened(np.random.default_rng(4), 100_000)
+DUE = LARGE.eval("first == 1 or second == 1 or score >= 50")
+CHANCE = np.random.default_rng(5).random(len(LARGE))
+
+
+@pytest.mark.parametrize("threshold", [30, 50, 80])
+def test_a_sample_of_the_negatives_is_scaled_up_on_the_right_side_of_the_trials_threshold(threshold):
+    whole = ONE.rerun(data=LARGE, new=f"score >= {threshold}", verification="complete")
+    rows = LARGE.assign(histology=LARGE["histology"].where(DUE | (CHANCE < 0.1)))
+    sampled = whole.rerun(data=rows, verification="sampled", unverified="at_random")
+    for key in ("sensitivity_new", "sensitivity_old", "true_positive_ratio"):
+        assert sampled[key].low < whole[key].value < sampled[key].high < sampled[key].low + 0.08
+
+
+def test_the_sweep_ends_where_a_third_test_takes_over():
+    rows = LARGE.assign(
+        histology=LARGE["histology"].where(DUE | (np.where(LARGE["histology"] == "benign", 0.1, 0.8) > CHANCE))
+    )
+    trial = ONE.rerun(data=rows, unverified="at_random", sweep="score")
+    assert trial.tables["sweep"]["Threshold"].min() == 50
+    assert "others, whose status the ratios do not use" in trial.paragraphs["methods"]
+    assert "From 49.9 down" in stopped(trial.rerun, new="first or score >= 40")
+
+
+def test_the_sweep_of_whole_scores_is_the_same_with_either_sign():
+    rows = ROWS.assign(score=ROWS["score"] // 10)
+    at_least, above = (ONE.rerun(data=rows, new=f"first or score {rule}", sweep="score") for rule in (">= 8", "> 7"))
+    assert (at_least.tables["sweep"] - above.tables["sweep"]).abs().max().tolist() == [1] + [0] * 8
+    assert at_least.matched_threshold == above.matched_threshold + 1
+
+
+@pytest.mark.parametrize("verification", ["follow_up", "sampled"])
+def test_negatives_that_are_not_listed_must_be_counted(verification):
+    listed = ALL[FLAGGED | ((ALL.index % 10 == 0) & (verification == "sampled"))]
+    trial = ONE.rerun(data=ALL, new="first or score >= 50")
+    assert "give the number `screened`" in stopped(trial.rerun, data=listed, verification=verification)
+    assert trial.rerun(data=listed, verification=verification, screened=len(ALL)).specificity_new.value > 0.8
+
+
+def test_a_status_that_is_blank_for_the_benign_is_no_missed_work_up():
+    rows = ROWS.assign(invasive=ROWS["histology"].map({"invasive": 1, "dcis": 0}))
+    endpoints = {"Cancer": ENDPOINTS["Cancer"], "Invasive": "invasive"}
+    assert "but none for Invasive" in stopped(TRIAL.rerun, data=rows, disease=endpoints, unverified="at_random")
+    mended = TRIAL.rerun(data=rows, disease=endpoints | {"Invasive": f"{ENDPOINTS['Cancer']} and invasive"})
+    assert mended.tables["strategies"]["n"].tolist() == TRIAL.tables["strategies"]["n"].tolist()
+
+
+def test_results_that_are_missing_for_part_of_a_rule_are_pointed_out():
+    rows = ROWS.assign(score=ROWS["score"].where(ROWS.index % 5 > 0))
+    trial, whole = ONE.rerun(data=rows), ONE.rerun(data=rows.dropna(subset="score"))
+    assert (
+        f"Without them too, the true-positive ratio is {whole.true_positive_ratio.value:.2f}"
+        in trial.paragraphs["results"]
+    )
+    assert "1,200 for AI alone" in TRIAL.rerun(data=rows).paragraphs["methods"]
+    assert not ONE.rerun(data=rows, codes={"score": {"negative": [""]}}).cautions
+
+
+def test_a_correction_that_rests_on_few_is_questioned():
+    rows = ROWS.assign(histology=ROWS["histology"].where((ROWS["first"] + ROWS["second"] > 0) | (ROWS.index % 10 == 0)))
+    assert "name its column as recalled" in ONE.rerun(data=rows, unverified="at_random").cautions[0]
 
 
 @pytest.mark.parametrize("name", ["ai_trial", "hpv"])

@@ -119,7 +119,23 @@ def test_a_mistake_is_pointed_at(rule, message, at):
         ({"new": {str(n): "reader_1" for n in range(11)}}, "1 to 10 strategies"),
         ({"disease": {str(n): "histology == dcis" for n in range(6)}}, "1 to 5 endpoints"),
         ({"disease": "histology in [dcis, invasve]"}, "no row has 'invasve'.*Did you mean 'invasive'"),
-        ({"disease": "histology == malignant"}, "Its values are: benign, dcis, invasive"),
+        ({"disease": "histology == malignant"}, "Its values are 'benign', 'dcis', 'invasive'"),
+        ({"disease": "histology == dcis or invasive"}, "is another value, use `in"),
+        ({"disease": "histology == dcis, invasive"}, "for several values"),
+        ({"new": "`AI score (%)` > 53,4"}, "with a decimal point"),
+        ({"new": "`AI score (%)` > 80"}, "no row meets"),
+        (
+            {"data": ROWS.replace("Invasive", "invasive/DCIS"), "disease": "histology == dcis"},
+            "holds a value of the rule",
+        ),
+        (
+            {
+                "data": ROWS.replace({"benign": "NA", "DCIS": "?"}),
+                "disease": "histology == invasive",
+                "codes": {"histology": {"missing": ["NA"]}},
+            },
+            "may stand for no result",
+        ),
         ({"disease": "histology >= 2"}, "is not a number"),
         ({"data": ROWS.replace("benign", "Unknown")}, "'unknown' may stand for no result"),
         ({"data": ROWS.fillna({"AI score (%)": -99}), "new": "`AI score (%)` > 60"}, "-99 lies apart"),
@@ -132,14 +148,29 @@ def test_a_rule_that_does_not_fit_the_file_stops_the_run(changes, message):
         se.mcnemar(**STUDY | changes)
 
 
-def test_a_value_that_no_row_has_is_shown_with_none():
-    trial = se.mcnemar(**STUDY | {"disease": "histology in [dcis, invasive, sarcoma]"})
-    assert trial.tables["recoding"].set_index("Value")["Count"]["sarcoma"] == 0
+def test_a_value_that_no_row_has_is_pointed_out():
+    assert (
+        "No row has sarcoma" in se.mcnemar(**STUDY | {"disease": "histology in [dcis, invasive, sarcoma]"}).cautions[-1]
+    )
+
+
+def test_the_recoding_shows_the_rule_as_it_was_written():
+    read = (
+        se.mcnemar(**STUDY | {"disease": "histology != benign"})
+        .tables["recoding"]
+        .query("Column == 'histology != benign'")
+    )
+    assert dict(zip(read["Value"], read["Read as"], strict=True)) == {
+        "(blank)": "missing",
+        "benign": "negative",
+        "dcis": "positive",
+        "invasive": "positive",
+    }
 
 
 def test_codes_say_which_scores_are_missing_or_indeterminate():
-    rows = ROWS.assign(score=np.tile(["80", "failed", "NA", "5", "70", "60"], 10))
-    codes = {"score": {"missing": ["NA"], "indeterminate": ["failed"]}}
+    rows = ROWS.assign(score=np.tile(["80", "failed", "NA", "<5", "70", "60"], 10))
+    codes = {"score": {"missing": ["NA"], "indeterminate": ["failed"], "negative": ["<5"]}}
     trial = se.mcnemar(**STUDY | {"data": rows, "new": "score > 65"}, codes=codes)
     assert trial.tables["rules"].iloc[0].tolist() == ["New test", "score > 65", 20, 10, 10]
     assert "the 10 with an indeterminate" in wording(trial)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from screeneval.roc.curves import left_end
 from screeneval.roc.inference import Difference, classic, reader_mean
@@ -48,7 +48,7 @@ def test_an_interval_never_has_zero_width(rating, auc, readers):
     estimate = reader_mean([score] * readers)
     assert estimate.value == pytest.approx(auc)
     assert estimate.high - estimate.low > 0.01
-    assert np.isnan(Difference([score] * readers, [score] * readers).inference().low)
+    assert Difference([score] * readers, [score] * readers).inference().low < -0.01
 
 
 @pytest.mark.parametrize("readers", [1, 2, 5])
@@ -86,3 +86,13 @@ def test_the_lower_limit_holds_where_the_classic_one_fails(sizes, weights):
     scores = [[Reading(cases, np.arange(len(stratum)), each).auc()] for each in ratings]
     ours, theirs = (np.mean([method(each).low > truth for each in scores]) for method in (reader_mean, classic))
     assert ours < 0.04 < 0.1 < theirs
+
+
+def test_two_readers_who_differ_much_more_than_the_cases_do():
+    rng, stratum = np.random.default_rng(8), np.arange(600) % 2
+    cases, truth = Cases(stratum, np.array([False, True]), np.ones(2)), ndtr(1.5 / np.sqrt(2 + 0.3**2))
+    ratings = 0.8 * rng.normal(size=(1500, 1, 600)) + 0.6 * rng.normal(size=(1500, 2, 600))
+    ratings += stratum * rng.normal(1.5, 0.3, (1500, 2, 1))
+    scores = [[Reading(cases, np.arange(600), own).auc() for own in panel] for panel in ratings]
+    ours, theirs = (np.mean([method(each).low > truth for each in scores]) for method in (reader_mean, classic))
+    assert ours < 0.04 < 0.05 < theirs

@@ -25,6 +25,11 @@ AIMS = {
         "false_positive_new": 1,
         "false_positive_margin": 1.1,
     },
+    "Cancers alone, `at_random`, with few false positives": {
+        "unverified": "at_random",
+        "false_positive_new": 1,
+        "common": True,
+    },
     "And a margin on specificity": {"false_positive_new": 1, "specificity_margin": 0.996},
 }
 
@@ -40,7 +45,12 @@ def power(rng, aim):
     if "unverified" in given:
         given["attendance"] = rng.uniform(0.3, 0.95)
     if "false_positive_new" in given:
-        rate = rng.uniform(0.02, 0.08)
+        common = given.pop("common", False)
+        rate, given["detection_rate"] = (
+            (rng.uniform(0.005, 0.02), rng.uniform(0.02, 0.06))
+            if common
+            else (rng.uniform(0.02, 0.08), given["detection_rate"])
+        )
         given |= {"false_positive_old": rate, "false_positive_new": rate * given["false_positive_new"]}
         given["false_positive_correlation"] = rng.uniform(0.2, 0.6)
     try:

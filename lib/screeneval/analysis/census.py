@@ -32,11 +32,15 @@ def numbered(columns: Iterable[Array]) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """Each row of an `export` has a `kind`. Arrays by kind end with one more, for the `unlisted` negatives."""
+    """Each row of an `export` has a `kind`. Arrays by kind end with one more, for the `unlisted` negatives.
+
+    A row's `band` is its range of scores, where those differ in the share verified.
+    """
 
     export: Export
     kind: Array = field(repr=False)
     unlisted: int
+    band: Array | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, export: Export, unlisted: int) -> "Census":
@@ -49,7 +53,14 @@ class Census:
         export = replace(
             self.export, new=self.export.new | {name: rule}, results=self.export.results | {condition: result}
         )
-        return Census(export, numbered([self.kind, result]), self.unlisted)
+        return replace(self, export=export, kind=numbered([self.kind, result]))
+
+    def with_bands(self, band: Array) -> "Census":
+        return replace(self, kind=numbered([self.kind, band]), band=band)
+
+    @property
+    def bands(self) -> Array:
+        return np.append(0 * self._example if self.band is None else self.band[self._example], 0)
 
     @cached_property
     def people(self) -> Array:

@@ -1,6 +1,6 @@
 """Tests on the same people, of whom perhaps only the positives were verified."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,10 +10,11 @@ from screeneval.analysis import FEW_CLUSTERS, Results
 from screeneval.analysis.census import Census
 from screeneval.analysis.comparisons import OUTCOMES, Row, by_subgroup, overall
 from screeneval.analysis.pair import Pair
+from screeneval.analysis.score_steps import banded, check_thresholds
 from screeneval.analysis.sweep import Sweep
 from screeneval.analysis.work_ups import WorkUps
 from screeneval.errors import InputError
-from screeneval.estimates import Estimate, Significance, holm
+from screeneval.estimates import Array, Estimate, Significance, holm
 from screeneval.inputs.codes import MISSING, NEGATIVE, as_results
 from screeneval.inputs.header import column_key
 from screeneval.inputs.kinds import (
@@ -107,6 +108,7 @@ class Trial:
         self.complete = settings.verification != "positives_only"
         self.census = Census.of(self.export, max((settings.screened or 0) - self.listed, 0))
         design = settings.verification, settings.unverified, settings.indeterminate
+        self.census = banded(WorkUps(self.census, next(iter(self.export.disease)), *design))
         endpoints = [WorkUps(self.census, name, *design) for name in self.export.disease]
         self.pairs = [Pair(each, name, settings.test, settings.alpha) for each in endpoints for name in self.export.new]
         self.primary, self.several = self.pairs[0], len(self.pairs) > 1
@@ -115,8 +117,12 @@ class Trial:
             self._check_excluded(pair)
         self.excluded, self.excluded_diseased = self.exclusions(self.primary)
         self.screened = self._denominator()
+        check_thresholds(endpoints[0])
         for each in endpoints:
+            for other in endpoints:
+                each.check_beside(other)
             each.check()
+        self._check_negatives()
         if settings.given("false_positive_margin specificity_margin sweep") and not self.has_nondiseased:
             raise InputError("The file lists only those with the disease, so it says nothing of false positives.")
         self.sweep = Sweep(self.primary, settings.sweep) if settings.sweep else None
@@ -151,6 +157,16 @@ class Trial:
                 "more. If only a random sample of the negatives was verified, set `verification: sampled`."
             )
         return screened - self.excluded
+
+    def _check_negatives(self) -> None:
+        """Stop if a design that counts the negatives has none to count."""
+        verification, work_ups = self.settings.verification, self.primary.work_ups
+        unscaled = verification == "sampled" and not self.census.count(work_ups.estimated & work_ups.negatives)
+        if unscaled or (verification == "follow_up" and self.has_nondiseased and not self.screened):
+            raise InputError(
+                f"With `verification: {verification}` the negatives who had no work-up must be counted too, and there "
+                "are none. List them, or give the number `screened`."
+            )
 
     @property
     def margins(self) -> dict[str, float]:
@@ -215,8 +231,18 @@ class Trial:
     @property
     def mostly_positive(self) -> bool:
         """Whether a file that was taken to list everyone screened looks like a list of those recalled."""
-        inferred = self.screened and not (self.settings.screened or self.complete)
+        inferred = (
+            self.screened
+            and not self.settings.screened
+            and self.settings.verification in ("positives_only", "follow_up")
+        )
         return bool(inferred) and 2 * self.primary.tally[3].sum() < (self.screened or 0)
+
+    @property
+    def may_be_chosen(self) -> bool:
+        """Whether a file that gives rates looks like a case-control set."""
+        tally, inferred = self.primary.tally, self.screened and not (self.settings.screened or self.complete)
+        return bool(inferred and not tally[:, 2].any() and tally[3, 0] and 20 * tally[:, 0].sum() > tally.sum())
 
     @cached_property
     def diseased_clusters(self) -> int:
@@ -237,10 +263,32 @@ class Trial:
         return not self.primary.true_positives.counts.df > FEW_CLUSTERS
 
     @property
+    def negatives(self) -> Array:
+        """Those whom no test sent for a work-up, by recorded status: diseased, not, or none."""
+        work_ups = self.primary.work_ups
+        return np.array([self.primary.count(work_ups.negatives & (work_ups.recorded == each)) for each in range(3)])
+
+    @cached_property
+    def with_every_result(self) -> Pair | None:
+        """The primary comparison without those whom its rules decide on part of their results, if they may matter.
+
+        Only some such people are decided, and not at random.
+        """
+        pair, census = self.primary, self.census
+        whole = np.all(
+            [census.results[each] != MISSING for each in conditions(self.export.tests[0], self.export.old)], axis=0
+        )
+        whole[-1] = True
+        return (
+            replace(pair, among=whole)
+            if 100 * self.excluded > self.listed and pair.count(~whole & (pair.pattern < 3))
+            else None
+        )
+
+    @property
     def design(self) -> str:
         """`verification`, but `sampled` if it was to be complete and a tenth of the negatives are estimated."""
-        negatives = self.primary.tally[3]
-        estimated = sampled(self.primary.cohort) and 10 * negatives[2] > negatives.sum()
+        estimated = sampled(self.primary.cohort) and 10 * self.negatives[2] > self.negatives.sum()
         return "sampled" if estimated and self.settings.verification == "complete" else self.settings.verification
 
     @property

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from screeneval.analysis.work_ups import WorkUps
+from screeneval.analysis.work_ups import BY_CHANCE, WorkUps
 from screeneval.estimates import Array, Estimate, Significance, negated
 from screeneval.inputs.codes import INDETERMINATE
 from screeneval.inputs.rules import implies
@@ -110,6 +110,24 @@ class Pair:
     def corrected(self) -> bool:
         """Whether the positives' counts are estimates."""
         return self.count((self.work_ups.sample.status == 2) & (self.pattern < 3)) > 0
+
+    @property
+    def least_verified(self) -> float:
+        """The lowest share verified in a pattern whose risk is estimated, if it has enough people to tell."""
+        work_ups = self.work_ups
+        estimated, known = (
+            np.array([self.count(each & (self.pattern == at)) for at in range(3)])
+            for each in (work_ups.estimated, work_ups.recorded < 2)
+        )
+        return float(np.min(known / np.maximum(known + estimated, 1), initial=1, where=estimated > BY_CHANCE))
+
+    @property
+    def dismissed(self) -> Array:
+        """By pattern, those without a status who were flagged and not called back."""
+        blank = (
+            self.work_ups.flagged() & ~self.work_ups.recalled & (self.work_ups.recorded == 2) & ~self.work_ups.estimated
+        )
+        return np.array([self.count(blank & (self.pattern == at)) for at in range(4)])
 
     @property
     def has_consensus(self) -> bool:

@@ -1,6 +1,7 @@
 """The size of a paired trial in which only the positives will be verified."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import ceil
@@ -88,8 +89,16 @@ class SizeSettings(Settings):
         return converted(self.scenarios or {}, self.parameters())
 
     def completed(self) -> "SizeSettings":
-        """A parameter that only the scenarios set takes its first value there."""
-        return replace(self, **{name: own[0] for name, own in self.varied.items() if getattr(self, name) is None})
+        """Parameters that only the scenarios set take the first of their values that some size will do for."""
+        unset = {name: own for name, own in self.varied.items() if getattr(self, name) is None}
+        candidates = [replace(self, **changes) for changes in crossed(unset)]
+        for each in candidates if unset else ():
+            with suppress(InputError):
+                each.check()
+                if (endpoints := Endpoints(each, _assumed(each))).cases(each.margin).attainable:
+                    endpoints.others()
+                    return each
+        return candidates[0]
 
     def check(self) -> None:
         self.one_of(f"{_SENSITIVITIES} correlation", f"{_DETECTION} pilot")

@@ -9,6 +9,7 @@ from screeneval.estimates import Array
 from screeneval.paired.counts import Pairs
 from screeneval.paired.design import Design, Detection, Sensitivities, from_rates
 from screeneval.paired.power import UnattainableError
+from screeneval.paired.ratio import score
 
 if TYPE_CHECKING:
     from screeneval.analysis.sample_size import SizeSettings
@@ -41,8 +42,9 @@ class Endpoints:
     def _information(self, own: Array, other: Array, ratio: float) -> float:
         """A comparison's share of its information, once each pattern's split into `own` and `other` is estimated."""
         weights = 1 + (1 / self.settings.attendance - 1) * other / np.maximum(own + other, 1e-300)
-        variance = own * np.array([1 - ratio, 1, ratio]) ** 2
-        return float(variance.sum() / (variance @ weights)) if variance.any() else self.settings.attendance
+        counts, contrast = list(own), [1 - ratio, 1, -ratio]
+        plain, weighted = (score(counts, contrast, each) for each in ((1, 1, 1), weights.tolist()))
+        return float(weighted / plain) ** 2 if plain else self.settings.attendance
 
     def _design(self, chances: Pairs, rate: float, margin: float | None) -> Design:
         return Design(chances, rate / self.settings.design_effect, self.settings.alpha, self.settings.test, margin)

@@ -8,7 +8,8 @@ from math import inf, nan
 import numpy as np
 
 from screeneval.analysis.pair import Pair
-from screeneval.analysis.work_ups import unverified_from
+from screeneval.analysis.score_steps import steps
+from screeneval.analysis.work_ups import LEAST_ATTENDANCE
 from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.codes import NEGATIVE, POSITIVE
@@ -32,7 +33,7 @@ class Sweep:
         self.primary, self.census = primary, primary.work_ups.census
         self.rule = self.census.export.new[primary.strategy]
         scored = [each for each in conditions(self.rule) if each.relation in ORDERINGS]
-        found = [each for each in scored if each.key == column_key(column)]
+        found = [each for each in scored if each.key == column_key(column.strip("`"))]
         if len(found) != 1:
             raise InputError(
                 f"`sweep` is `{column}`, on which the primary rule must have one threshold, and has {len(found)}. "
@@ -65,15 +66,21 @@ class Sweep:
     def _unverified_from(self) -> float:
         """The signed score from which a looser threshold would flag people whom the trial did not verify."""
         work_ups, kind = self.primary.work_ups, self.census.kind
-        rows = self._rows[~work_ups.flagged()[kind[self._rows]]]
-        scores, blank = self.sign * self.scores[rows], (work_ups.recorded == 2)[kind[rows]]
-        if work_ups.verification == "follow_up" or not blank.any():
+        unflagged = ~work_ups.flagged()[kind[self._rows]]
+        scores, blank = self.sign * self.scores[self._rows], unflagged & (work_ups.recorded == 2)[kind[self._rows]]
+        if not blank.any():
             return -inf
-        if work_ups.verification == "sampled" or not (work_ups.unverified or self.census.export.recalled):
-            return float(scores[blank].max())
-        verified = ((work_ups.recorded == 1) | work_ups.worked_up)[kind[rows]]
-        edge = unverified_from(scores, self.census.export.count[rows], verified, to_the_end=True)
-        return edge if verified[scores > edge].sum() > 0.05 * (scores > edge).sum() else float(scores[blank].max())
+        if work_ups.unverified or self.census.export.recalled:
+            people, verified = self.census.export.count[self._rows], work_ups.worked_up[kind[self._rows]]
+            cliffs = [each.score for each in steps(scores, people, verified) if each.part <= LEAST_ATTENDANCE]
+            edge = max((score for score in cliffs if score <= scores[unflagged].max()), default=-inf)
+            gained, own = (
+                people[each] @ verified[each] / max(people[each].sum(), 1)
+                for each in (unflagged & (scores > edge), ~unflagged)
+            )
+            if gained > LEAST_ATTENDANCE * own:
+                return float(edge)
+        return float(scores[blank].max())
 
     def _estimable(self, threshold: float) -> bool:
         try:
@@ -85,7 +92,9 @@ class Sweep:
     def thresholds(self) -> Array:
         """Every score that makes a difference and is in the verified range, from the strictest to the loosest."""
         signed, own = np.unique(self.sign * self.scores[self._rows]), self.sign * self.condition.threshold
-        return np.asarray(self.sign * np.unique(np.append(signed[signed > self._unverified_from], own))[::-1])
+        flags_ties = self.condition.relation in ((">=", "<") if self.sign > 0 else ("<=", ">"))
+        within = signed[signed > self._unverified_from] if flags_ties else signed[signed >= self._unverified_from][:-1]
+        return np.asarray(self.sign * np.unique(np.append(within, own))[::-1])
 
     @property
     def cut_short(self) -> bool:

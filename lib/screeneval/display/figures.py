@@ -26,6 +26,8 @@ def _plain_ticks(axis: Axis, log_span: float | None = None) -> None:
     """Ticks as ordinary numbers, also on a logarithmic axis whose ends differ by the factor `log_span`."""
     if log_span is None or log_span < 5:
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
+    elif log_span < 12:
+        axis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
     else:
         axis.set_major_locator(
             LogLocator(subs=(1, 2, 5) if log_span < 200 else (1,), numticks=None if log_span < 200 else 6)
@@ -79,7 +81,10 @@ def panels(parts: Mapping[str, Series], xlabel: str, ylabel: str) -> Figure:
             axes.set(yscale="log", ylim=(low, high), xlabel=wrapped(xlabel, 60 // columns))
             axes.set_title(wrapped(title, 60 // columns), size=9.5)
             axes.grid(color="#e6e6e6")
-            axes.xaxis.set_major_locator(MaxNLocator(6 // columns + 1))
+            ticks = list(dict.fromkeys(np.ravel(next(iter(series.values()))[0]).tolist()))
+            axes.set_xticks(ticks[:: -(-len(ticks) * columns // 9)])
+            if not isinstance(ticks[0], str):
+                axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: words.significant(value, 6)))
             _plain_ticks(axes.yaxis, high / low)
         for axes in grid[:, 0]:
             axes.set_ylabel(wrapped(ylabel, 30))
@@ -181,6 +186,7 @@ def trade_off(points: Sequence[tuple[float, Estimate]], marks: Series, labels: S
     x, (y, low, high) = [at for at, _ in points], np.transpose([astuple(each) for _, each in points])
     figure = lines({"As the threshold moves": (x, y)}, labels[0], labels[1], marks)
     axes = figure.axes[0]
+    axes.lines[0].set(marker=".")
     axes.fill_between(x, low, high, color=COLOURS[0], alpha=0.15, linewidth=0)
     axes.axhline(1, color=_GREY, linewidth=0.8)
     axes.axvline(1, color=_GREY, linewidth=0.8)
@@ -203,19 +209,20 @@ def joint_region(
     x: Estimate,
     y: Estimate,
     labels: Sequence[str],
-    margin: float | None,
+    margins: tuple[float | None, float | None],
 ) -> Figure:
     """The pairs of ratios at which a `statistic` is below `level`. `x` and `y` give its centre and its extent."""
-    xs = np.geomspace(*_log_limits([1, x.low, x.high]), 160)
-    ys = np.geomspace(*_log_limits([1, margin or 1, y.low, y.high]), 160)
+    xs = np.geomspace(*_log_limits([1, margins[0] or 1, x.low, x.high]), 160)
+    ys = np.geomspace(*_log_limits([1, margins[1] or 1, y.low, y.high]), 160)
     with canvas(3.4, 4.2) as (figure, axes):
         surface = statistic(xs[None, :], ys[:, None])
         axes.contourf(xs, ys, surface, [-1, level], colors=[COLOURS[0]], alpha=0.25)
         axes.plot(x.value, y.value, "s", color=COLOURS[0])
         entries: dict[str, Artist] = {"No difference": axes.axhline(1, color=_GREY, linewidth=0.8)}
         axes.axvline(1, color=_GREY, linewidth=0.8)
-        if margin:
-            entries[f"Margin {margin:g}"] = axes.axhline(margin, color=COLOURS[1], linestyle="--", linewidth=1.2)
+        for margin, line, dashes in zip(margins, (axes.axvline, axes.axhline), (":", "--"), strict=True):
+            if margin:
+                entries[f"Margin {margin:g}"] = line(margin, color=COLOURS[1], linestyle=dashes, linewidth=1.2)
         axes.set(xscale="log", yscale="log", xlabel=labels[0], ylabel=labels[1])
         _plain_ticks(axes.xaxis, xs[-1] / xs[0])
         _plain_ticks(axes.yaxis, ys[-1] / ys[0])

@@ -7,6 +7,7 @@ from math import isnan
 from screeneval.analysis.comparisons import Row
 from screeneval.analysis.mcnemar import Trial
 from screeneval.analysis.pair import Comparison
+from screeneval.analysis.work_ups import LEAST_ATTENDANCE
 from screeneval.display.terms import PEOPLE, SCREENS, Noun, Terms
 from screeneval.display.view import View
 from screeneval.display.words import capital, count, counted, interval, listed, p_is, percent, sentences, span, when
@@ -70,12 +71,12 @@ class TrialText(View):
         )
 
     def _by_design(self) -> str:
-        pair = self.pair
+        pair, extra = self.pair, self.pair.true_positives.counts.discordant
         larger, smaller = (self.new, self.old) if pair.containing == "new" else (self.old, self.new)
         return when(
             pair.containing,
             f"By design, {larger} cannot find fewer {self.terms.diseased} than {smaller}. "
-            f"It found {when(pair.corrected, 'an estimated ')}{count(pair.true_positives.counts.discordant)} more.",
+            f"It found {when(pair.corrected and extra, 'an estimated ')}{count(extra) if extra else 'no'} more.",
         )
 
     def _on_cases(self) -> str:
@@ -140,7 +141,15 @@ class TrialText(View):
         others = self.trial.criteria.keys() - {"noninferiority"}
         if not (others and self.pair.true_positives.counts.either):
             return sentences(self._on_cases(), self._contradiction())
-        return sentences(not self.settings.margin and self._on_cases(), self._jointly(), self._contradiction())
+        found = self.pair.true_positives
+        return sentences(
+            not self.settings.margin and self._on_cases(),
+            self._jointly(),
+            self.settings.margin
+            and found.significant
+            and f"It finds significantly {'more' if found.more else 'fewer'} {self.terms.diseased}.",
+            self._contradiction(),
+        )
 
     def _on_margin(self, measure: str) -> str:
         row = self.trial.criteria.get(measure)
@@ -148,6 +157,8 @@ class TrialText(View):
             return ""
         if row.by_design:
             return "Non-inferiority holds by design, whatever the interval."
+        if isnan(row.p):
+            return "So the margin cannot be judged."
         end, side = ("lower", "above") if row.margin < 1 else ("upper", "below")
         return (
             f"The {end} limit is {when(not row.shown, 'not ')}{side} the non-inferiority margin of {row.margin:g} "
@@ -168,7 +179,7 @@ class TrialText(View):
             trial.repeats
             and f"The {cases(trial.diseased_seen)} that were verified belong to "
             f"{counted(trial.diseased_clusters, 'cluster')} "
-            f"({self.settings.cluster}), which the intervals allow for.",
+            f"({self.settings.cluster}){when(not isnan(found.ratio.low), ', which the intervals allow for')}.",
             pair.dismissed_diseased
             and f"A test is credited with what it flagged, which includes {cases(pair.dismissed_diseased)} in "
             f"{self.terms.units} who were not called back.",
@@ -182,7 +193,7 @@ class TrialText(View):
                 self._compared(FALSE_RECALLS, pair.false_recalls),
             )
         return sentences(
-            f"The false positives include {blank:,} flagged without a disease status, who were counted as not having "
+            f"Of those whom either test flagged, {blank:,} have no disease status, and were counted as not having "
             f"{self.terms.condition}.",
             pair.false_recalls.counts.either
             and "Only those with a negative status count as recalled. "
@@ -213,7 +224,7 @@ class TrialText(View):
             new, old = (interval(pair.accuracy("sensitivity", part), 0, 100, alpha) for part in ("new", "old"))
             source = "The sample of the negatives" if verification == "sampled" else "Follow-up"
             said.append(
-                f"{source} found {self.terms.diseased(int(pair.tally[3, 0]))} that both tests missed. The sensitivity, "
+                f"{source} found {self.terms.diseased(int(self.trial.negatives[0]))}. The sensitivity, "
                 f"in per cent, is {new} for {self.new} and {old} for {self.old}."
             )
         if self.settings.specificity_margin:
@@ -244,13 +255,17 @@ class TrialText(View):
             return ""
         measure = "noninferiority" if self.settings.margin else "true_positive_ratio"
         _, *others = (row for row in self.trial.comparisons if row.measure == measure)
-        opening = f"Among the {counted(len(others), 'secondary comparison')}, with Holm's adjustment,"
+        opening = (
+            f"Among the {len(others)} secondary comparisons, with Holm's adjustment,"
+            if others[1:]
+            else "In the secondary comparison,"
+        )
         shown = [row for row in others if row.shown]
         if self.settings.margin:
-            which = "all" if 1 < len(shown) == len(others) else listed(map(self.named, shown)) if shown else "none"
-            return f"{opening} non-inferiority in true positives was shown for {which}."
+            which = shown and f"shown for {'all' if 1 < len(shown) == len(others) else listed(map(self.named, shown))}"
+            return f"{opening} non-inferiority in true positives was {which or 'not shown'}."
         if not shown:
-            return f"{opening} none showed a difference in true positives."
+            return f"{opening} no difference in true positives was shown."
         changes = [
             f"{'more' if row.comparison.more else 'fewer'} true positives with {self.named(row)}" for row in shown
         ]
@@ -270,6 +285,21 @@ class TrialText(View):
                 f"The {trial.excluded:,} excluded for lack of a test result include {cases(trial.excluded_diseased)}.",
                 "If a test's failure to give a result should count against it, declare blanks as negative in codes.",
             )
+        if whole := trial.with_every_result:
+            yield (
+                f"{trial.excluded:,} were excluded for lack of a result, while {self.pair.count() - whole.count():,} "
+                "who also lacked one were kept, because their other results decide the rules. That can bias the "
+                "comparison. Without them too, the true-positive ratio is "
+                f"{self.ratio_text(whole.true_positives.ratio)}, and the false-positive ratio "
+                f"{self.ratio_text(whole.false_positives.ratio)}.",
+                "",
+            )
+        if (share := self.pair.least_verified) < LEAST_ATTENDANCE:
+            yield (
+                f"In one pattern of results only {percent(share, 0)} were verified, so the estimates hold only if "
+                "those were chosen at random.",
+                "If a consensus chose them, name its column as recalled, or set unverified to negative.",
+            )
         if trial.mostly_positive:
             yield (
                 f"The {trial.screened:,} in the file were taken to be everyone screened, yet most are positive.",
@@ -282,4 +312,10 @@ class TrialText(View):
             )
 
     def cautions(self) -> Iterator[str]:
-        return (sentences(*each) for each in self.doubts())
+        yield from (sentences(*each) for each in self.doubts())
+        yield from self.trial.export.notes
+        if self.trial.may_be_chosen:
+            yield (
+                f"Everyone has a disease status, and many have {self.terms.condition}. If they were chosen by that "
+                "status, set verification to case_control: the rates and predictive values do not hold."
+            )

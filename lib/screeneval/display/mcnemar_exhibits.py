@@ -51,8 +51,9 @@ class TrialView(StrategiesView):
         trial, people, blank = self.trial, self.pair.tally, self.trial.sources[0].blank_rows
         condition, names = self.terms.condition, ["Both positive", "New test only", "Old test only", "Both negative"]
         branches = [
-            f"{name}\n{row.sum():,} in all\n{row[0]:,} {condition}\n{row[1]:,} no {condition}\n{row[2]:,} no status"
-            for name, row in zip(names, people, strict=True)
+            f"{name}\n{row.sum():,} in all\n{row[0]:,} {condition}\n{row[1]:,} no {condition}\n{row[2] - gone:,} no "
+            "status" + when(self.settings.recalled, f"\n{gone:,} dismissed")
+            for name, row, gone in zip(names, people, self.pair.dismissed, strict=True)
         ]
         steps = [
             f"{counted(len(trial.export.count) + blank, 'row')} in the file",
@@ -84,7 +85,8 @@ class TrialView(StrategiesView):
         return Table(self.trial.export.recoding, "How each value in the file was read, ignoring case and spaces.")
 
     def _paired(self, column: int, status: str) -> Table:
-        (both, new_only, old_only, neither), (new, old) = self.pair.tally[:, column], self._heads
+        dismissed = self.pair.dismissed * column
+        (both, new_only, old_only, neither), (new, old) = self.pair.tally[:, column] + dismissed, self._heads
         unknown = f"at least {neither:,}" if neither and not column else "unknown"
         rows = [
             ["Positive", both, new_only, both + new_only],
@@ -93,8 +95,8 @@ class TrialView(StrategiesView):
         ]
         caption = (
             f"{capital(self.terms.units.many)} {status} {self.terms.condition}"
-            f"{when(self.pair.tally[: 3 + self.trial.complete, 2].any(), ', among those with a disease status')}, by "
-            "the results of the two tests."
+            f"{when(self.pair.tally[: 3 + self.trial.complete, 2].any(), ', among those with a disease status')}"
+            f"{when(dismissed.any(), ' or dismissed at consensus')}, by the results of the two tests."
         )
         return Table(rows, caption, columns=[new, f"{old}: positive", f"{old}: negative", "Total"])
 
@@ -198,11 +200,13 @@ class TrialView(StrategiesView):
         )
         (critical, across), (_, up) = joint_limits(false, alpha), joint_limits(true, alpha)
 
+        margins = self.settings.false_positive_margin, self.settings.margin
+
         def statistic(x: Array, y: Array) -> Array:
             return np.asarray(deviate(false, x) ** 2 + deviate(true, y) ** 2)
 
         return Picture(
-            draw.joint_region(statistic, critical, across, up, RATIOS[::-1], self.settings.margin),
+            draw.joint_region(statistic, critical, across, up, RATIOS[::-1], margins),
             f"The joint {percent(1 - alpha)} confidence region of the two ratios. "
             "In the upper left quarter the new test is better on both.",
             f"A shaded region around a false-positive ratio of {across.value:.2f} and a true-positive ratio of "

@@ -7,7 +7,8 @@ from screeneval.analysis.comparisons import Row
 from screeneval.display.mcnemar import TrialText, in_a_sentence
 from screeneval.display.references import Citations
 from screeneval.display.view import paragraph
-from screeneval.display.words import capital, interval, listed, p_is, percent, sentences, significant, when
+from screeneval.display.words import capital, count, interval, listed, p_is, percent, sentences, significant, when
+from screeneval.inputs.header import column_key
 from screeneval.inputs.rules import Condition, Joined, Rule
 from screeneval.paired.mcnemar import VARIANTS
 from screeneval.paired.rates import sampled
@@ -17,6 +18,10 @@ def is_a_list(rule: Rule) -> bool:
     """Whether a rule is only columns, of which any may be positive."""
     parts = rule.parts if isinstance(rule, Joined) and rule.word == "or" else [rule]
     return all(isinstance(part, Condition) and not part.relation for part in parts)
+
+
+def _defined(name: str, rule: Rule) -> str:
+    return name + when(column_key(name) != column_key(str(rule)), f" ({rule})")
 
 
 class TrialParagraphs(TrialText):
@@ -52,7 +57,8 @@ class TrialParagraphs(TrialText):
             ]
         )
         return f"the same {same}" + when(
-            pooled, f", or for {pooled:,} of them, like whom nobody was verified, in the nearest wider group"
+            pooled,
+            f" ({pooled:,} of them were in groups where nobody was verified, which were pooled with a wider one)",
         )
 
     def handling(self) -> str:
@@ -90,12 +96,13 @@ class TrialParagraphs(TrialText):
     def unknowns(self) -> str:
         known, condition = self.trial.known_missed, self.terms.condition
         return sentences(
-            f"{capital(self.terms.units.many)} negative on both tests were not verified",
-            f"by design. The {known:,} known to have had {condition} are therefore the fewest that both tests missed, "
-            "and give only upper bounds on the sensitivities. If they come from a follow-up of everyone, set "
+            f"{capital(self.terms.units.many)} negative on both tests were not",
+            f"all verified. The {known:,} known to have had {condition} are therefore the fewest that both tests "
+            "missed, and give only upper bounds on the sensitivities. If they come from a follow-up of everyone, set "
             "verification to follow_up. As it is, there is"
             if known
-            else f"and so nobody knows how many of them had {condition}. There is therefore",
+            else f"{when(self.trial.negatives[1], 'all ')}verified, so nobody knows how many of them had {condition}. "
+            "There is therefore",
             "no estimate of either test's sensitivity, specificity or negative predictive value, of the ratio of the "
             "specificities, or of the prevalence. The ratios above do not depend on the unknown number.",
         )
@@ -111,16 +118,17 @@ class TrialParagraphs(TrialText):
         )
         if isnan(sweep.matched):
             return f"{opening}. Nowhere in that range did the false positives match those of {self.old}."
-        found = sweep.at(sweep.matched).true_positives
+        found, false = sweep.at(sweep.matched).true_positives, sweep.at(sweep.matched).false_positives.counts
         return (
-            f"{opening}. The false positives matched those of {self.old} at {sweep.matched:.10g}, where the "
-            f"true-positive ratio was {self.ratio_text(found.ratio, found.alpha)}. That threshold was chosen on these "
-            "data, and the interval does not allow for the choice."
+            f"{opening}. The loosest threshold with no more false positives than {self.old} had was "
+            f"{sweep.matched:.10g} ({count(false.new)} against {count(false.old)}), where the true-positive ratio was "
+            f"{self.ratio_text(found.ratio, found.alpha)}. That threshold was chosen on these data, and the interval "
+            "does not allow for the choice."
         )
 
     def _design(self, cite: Citations) -> str:
         trial, pair, units, condition = self.trial, self.pair, self.terms.units, self.terms.condition
-        verification, negatives = trial.design, pair.tally[3]
+        verification, negatives = trial.design, trial.negatives
         positives = f"those positive on {'any' if len(trial.export.new) > 1 else 'either'} test"
         positives += when(self.settings.recalled, " who were called back after consensus")
         if verification == "case_control":
@@ -141,7 +149,10 @@ class TrialParagraphs(TrialText):
             )
         if trial.complete:
             return f"the disease status of all {units} was sought."
-        return f"only {positives} were verified {cite('schatzkin')}."
+        if negatives[1] and negatives[2]:
+            others = f"So were {negatives[:2].sum():,} others, whose status the ratios do not use."
+            return f"{positives} were to be verified {cite('schatzkin')}. {others}"
+        return f"only {positives} were {when(pair.tally[:3, 2].any(), 'to be ')}verified {cite('schatzkin')}."
 
     def _margins(self) -> str:
         ratios = {"noninferiority": "true-positive ratio", "false_positive_noninferiority": "false-positive ratio"}
@@ -162,9 +173,18 @@ class TrialParagraphs(TrialText):
         tests = {self.new: export.tests[0], **dict(list(export.new.items())[1:]), self.old: export.old}
         endpoints = [f"{in_a_sentence(name) or self.terms.condition} ({rule})" for name, rule in export.disease.items()]
         return (
-            f"The tests were {listed(f'{name} ({rule})' for name, rule in tests.items())}. "
+            f"The tests were {listed(_defined(name, rule) for name, rule in tests.items())}. "
             f"The endpoint{'s were' if endpoints[1:] else ' was'} {listed(endpoints)}."
         )
+
+    def _other_exclusions(self) -> str:
+        others = self.trial.pairs[1 : len(self.trial.export.new)]
+        lost = [
+            f"{n:,} for {pair.strategy}"
+            for pair in others
+            if (n := self.trial.exclusions(pair)[0]) != self.trial.excluded
+        ]
+        return f"Those excluded for lack of a result were {listed(lost)}." if lost else ""
 
     @cached_property
     def _methods(self) -> tuple[str, Citations]:
@@ -203,6 +223,7 @@ class TrialParagraphs(TrialText):
             trial.excluded
             and f"We excluded {trial.excluded:,} who lacked a result on one of the tests, "
             f"{trial.excluded_diseased:,} of them known to have {self.terms.condition}.",
+            self._other_exclusions(),
             pair.no_status and self.handling(),
             pair.corrected and f"The score statistic allowed for that correction {cite('verification')}.",
             settings.cluster

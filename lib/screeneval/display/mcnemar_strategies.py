@@ -256,6 +256,8 @@ class StrategiesView(TrialParagraphs):
         marked = {"The rule's own": sweep.condition.threshold} | (
             {} if isnan(sweep.matched) else {"Matched on these data": sweep.matched}
         )
+        if sweep.matched == sweep.condition.threshold:
+            marked = {"The rule's own, and matched": sweep.matched}
         return Picture(
             draw.trade_off(
                 list(points.values()),

@@ -61,10 +61,8 @@ class ReaderView(View):
             + when(not study.same_panel, f" in the {counted(len(study.compared[name]), 'reader')} who used both")
         )
         if isnan(change.p):
-            return (
-                f"{opening}, and cannot be "
-                f"tested{when(isnan(change.se), f': it does not vary over readers or {self.units}')}."
-            )
+            why = when(isnan(change.se), f": it does not vary over readers or {self.units}")
+            return f"{opening}, and cannot be tested{when(margin, ', against the margin or otherwise')}{why}."
         finding = f"significantly {'higher' if study.higher(name) else 'lower'}"
         adjusted = when(len(study.compared) > 1, "adjusted ")
         stricter = ", although the interval, which is not adjusted for the other comparisons, excludes"
@@ -75,7 +73,7 @@ class ReaderView(View):
             margin
             and f"At a margin of {margin:g}, {_called(name)} is "
             f"{when(not study.noninferior(name), 'not shown to be ')}non-inferior "
-            f"({adjusted}one-sided {p_is(study.noninferiority[name])})"
+            f"({adjusted}one-sided {p_is(study.noninferiority[name])}, against {self.settings.alpha / 2:g})"
             f"{when(change.low > -margin and not study.noninferior(name), f'{stricter} that loss')}.",
             not (margin or study.significant(name)) and "That does not show that they are equivalent.",
         )
@@ -105,7 +103,7 @@ class ReaderView(View):
         study, wanted = self.study, percent(self.settings.specificity)
         found = {name: each for name, each in study.left_means("sensitivity").items() if not isnan(each.value)}
         said = [found and f"At a specificity of {wanted}, the sensitivity is {self._by_modality(found)}."]
-        if any(isnan(each.low) for each in found.values()):
+        if any(isnan(each.low) > isnan(study.aucs[name].low) for name, each in found.items()):
             said.append(f"There are too few {self.terms.healthy} for an interval at that specificity.")
         for name in (name for name in study.readings if name not in found and name not in study.decided):
             low, high = study.specificities(name)
@@ -161,7 +159,7 @@ class ReaderView(View):
         return (
             f"The {self.units(cases['count'].sum())} belong to {counted(cases['cluster'].nunique(), 'cluster')} "
             f"({self.settings.cluster}), {cases['cluster'][cases['diseased']].nunique():,} of them with "
-            f"{self.terms.condition}, which the intervals allow for."
+            f"{self.terms.condition}{when(not self._on_no_interval(), ', which the intervals allow for')}."
         )
 
     def _findings(self) -> tuple[str, str]:
@@ -333,8 +331,7 @@ class ReaderView(View):
             f"{when(settings.cluster, ', extended to clustered data as by Obuchowski')}.",
             study.readers > 1
             and f"Readers and {self.units} were treated as random, by the Obuchowski-Rockette method.",
-            "Intervals were Wilson score intervals with Satterthwaite's degrees of freedom, whose variance allowed "
-            "for one",
+            "Intervals were Wilson score intervals with Student's critical values, whose variance allowed for one",
             f"unseen {self.units.one} rated like the other class.",
             study.compared
             and "Each limit of a difference was the wider of the symmetric limit and the one recovered from those "

@@ -1,5 +1,6 @@
 """The verdict of a sample size, and the paragraph for its protocol."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from math import isnan
 
@@ -42,7 +43,8 @@ class SizeText(View):
 
     def _aim(self) -> str:
         finds = f"finds {'more' if self.sizing.seeks_more else 'fewer'} {self.cases}"
-        return f"that the new test {'is non-inferior' if self.settings.margin else finds}"
+        noninferior = "is non-inferior" + when(self.sizing.others, f" in finding {self.cases}")
+        return f"that the new test {noninferior if self.settings.margin else finds}"
 
     def _test(self) -> str:
         alpha, margin = self.settings.alpha, self.settings.margin
@@ -122,8 +124,13 @@ class SizeText(View):
     def _powers(self, screened: int) -> str:
         sizing, posterior = self.sizing, self.sizing.posterior
         own = f"{chance(sizing.power(screened))} power to show {self._aim()}"
-        if posterior:
+        if posterior and sizing.out_of_reach:
             own += f" if the pilot's estimates are true ({chance(posterior.power(screened))} averaged over their error)"
+        elif posterior:
+            own = (
+                f"{chance(posterior.power(screened))} power to show {self._aim()}, averaged over the pilot's error "
+                f"({chance(sizing.power(screened))} if its estimates are true)"
+            )
         others = [
             f"{chance(power)} to show {aim}"
             for power, aim in zip(sizing.other_powers(screened).values(), self._other_aims(), strict=True)
@@ -151,8 +158,10 @@ class SizeText(View):
         if not (posterior := self.sizing.posterior):
             return ""
         both, new_only, old_only = posterior.pilot.counts
+        moved = posterior.ratio and self.assumed.dependence > old_only / posterior.pilot.old
+        source = "The overlap is the nearest that this ratio allows to that" if moved else "The overlap comes"
         return (
-            f"{'The overlap comes' if posterior.ratio else 'The ratio and the overlap come'} from a pilot with "
+            f"{source if posterior.ratio else 'The ratio and the overlap come'} from a pilot with "
             f"{self.cases(both)} found by both tests, {new_only:,} by the new test only and {old_only:,} by the old "
             "only."
         )
@@ -168,8 +177,6 @@ class SizeText(View):
 
     def _headline(self) -> str:
         sizing, aims = self.sizing, [self._aim(), *self._other_aims()]
-        if sizing.others and self.settings.margin:
-            aims[0] += f" in finding {self.cases}"
         what = f"{when(len(aims) == 2, 'both ')}{listed(aims)}"
         if sizing.posterior and sizing.out_of_reach:
             return (
@@ -226,6 +233,16 @@ class SizeText(View):
             self._on_others(),
             self._on_planned(),
         ]
+
+    def cautions(self) -> Iterator[str]:
+        design, settings = self.sizing.others.get("false_positives"), self.settings
+        if design and not design.margin and design.ratio > 1:
+            yield (
+                "With no margin on false positives, the size includes showing that the new test has more of them. To "
+                "show instead that it does not have too many, set false_positive_margin."
+            )
+        if max(settings.false_positive_old or 0, settings.false_positive_new or 0) > 0.5:
+            yield "A false-positive rate is over 50%. It should be 1 − specificity, and not the specificity."
 
     def _on_unfavourable(self) -> str:
         sizing = self.sizing

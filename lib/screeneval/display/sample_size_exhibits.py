@@ -89,10 +89,11 @@ class SizeView(SizeText):
             ]
             for value, sizes in self.sizing.grid().items()
         ]
-        which = when(self.sizing.others, f" for the {self.cases} alone") + when(
-            self.sizing.posterior, " if they are known"
+        caption = sentences(
+            f"{capital(self.units.many)} to screen for {self.wanted} power, under other assumptions.",
+            self.sizing.others and f"These sizes are for the {self.cases} alone.",
+            self.sizing.posterior and "They leave out the pilot's error.",
         )
-        caption = f"{capital(self.units.many)} to screen for {self.wanted} power, under other assumptions{which}."
         return Table(rows, caption, columns=[self._axis, *heads])
 
     @table()
@@ -140,21 +141,23 @@ class SizeView(SizeText):
     def scenarios(self) -> Table:
         found = self.sizing.scenarios
         sizes = {"screened": "screened"} | ({"overall_screened": "needed"} if self.settings.false_positive_old else {})
-        doubtful = ["out_of_reach"] * any(isinstance(each, Sizing) and each.out_of_reach for _, each in found)
-        rows = [
-            [*changes.values()]
-            + [
-                Shown(None, each) if isinstance(each, str) else getattr(each, name)
-                for name in (*sizes.values(), *doubtful)
-            ]
-            for changes, each in found
-        ]
+        sizes |= {"estimate_screened": "at_estimate"} if self.settings.pilot else {}
+
+        def cell(sizing: Sizing | str, size: str) -> Any:
+            if isinstance(sizing, str):
+                return Shown(None, sizing)
+            return (
+                Shown(None, "out of reach") if sizing.out_of_reach and size != "at_estimate" else getattr(sizing, size)
+            )
+
+        rows = [[*changes.values(), *(cell(each, size) for size in sizes.values())] for changes, each in found]
+        meanings = {"needed": "for all endpoints together", "at_estimate": "if the pilot's estimates are true"}
+        others = [f"{meanings[size]} ({name})" for name, size in sizes.items() if size in meanings]
         caption = f"{capital(self.units.many)} to screen in each scenario" + when(
-            len(sizes) > 1, f", for the {self.cases} alone and for all endpoints together"
+            others, f": {listed([f'for the {self.cases} alone (screened)', *others])}"
         )
-        caption += when(doubtful, " (where the power is out of reach on average, at the pilot's estimates)")
         names, long = list(self.settings.varied), len(rows) > 60
-        return Table(rows, caption + "." * (not long), dict.fromkeys(names, _typed), [*names, *sizes, *doubtful], long)
+        return Table(rows, caption + "." * (not long), dict.fromkeys(names, _typed), [*names, *sizes], long)
 
     @figure(lambda sizing: sizing.settings.scenarios)
     def scenarios_plot(self) -> Picture:
@@ -171,10 +174,11 @@ class SizeView(SizeText):
             if held.items() <= changes.items():
                 x, y = sizes.setdefault((label(changes, panelled), label(changes, lined) or "Size"), ([], []))
                 x.append(changes[across])
-                y.append(nan if isinstance(each, str) else each.needed)
+                y.append(nan if isinstance(each, str) or each.out_of_reach else each.needed)
         panels = {title: {line: own for (panel, line), own in sizes.items() if panel == title} for title, _ in sizes}
         return Picture(
             draw.panels(panels, across, f"{capital(self.units.many)} to screen"),
-            f"The size in the scenarios{when(held, f' with {label(held, held)}')}. One without a size has no point.",
+            f"The size in the scenarios{when(held, f' with {label(held, held)}')}. The scale is logarithmic, and a "
+            "scenario without a size has no point.",
             f"Curves of the size against {across}, over {len(self.sizing.scenarios)} scenarios.",
         )

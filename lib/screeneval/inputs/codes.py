@@ -41,12 +41,14 @@ class Codebook:
     declared: Codes | None
     columns: Sequence[str]
     log: list[tuple[str, str, str, int]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for column in self.declared or {}:
             if column_key(column) not in map(column_key, self.columns):
                 raise InputError(
-                    f"`codes` names `{column}`, which is not a coded column. {suggestion(column, self.columns)}"
+                    f"`codes` names `{column}`, which is not a coded column that is in use. "
+                    f"{suggestion(column, self.columns)}"
                 )
 
     def __contains__(self, column: str) -> bool:
@@ -68,9 +70,18 @@ class Codebook:
             raise InputError(f"`codes` for `{column}` may only list `missing` values.")
         return list(declared)
 
-    def unclear(self, column: str) -> dict[str, str]:
-        """The values that are declared missing or indeterminate, in a column that a rule compares."""
-        return {value: meaning for value, meaning in self._of(column).items() if meaning in MEANINGS[1:3]}
+    def keeps_all(self, column: str) -> bool:
+        """Whether the column has an empty list, by which the user says that its other values are what they seem."""
+        own = (lists for name, lists in (self.declared or {}).items() if column_key(name) == column_key(column))
+        return any(not values for lists in own for values in lists.values())
+
+    def overriding(self, column: str) -> dict[str, str]:
+        """The declared values that settle a comparison in a rule. A number does so only if it is no result."""
+        return {
+            value: meaning
+            for value, meaning in self._of(column).items()
+            if meaning in ("missing", "indeterminate") or not re.fullmatch(r"[-+.,\d]*\d", value)
+        }
 
     def read(self, table: Table, column: str, counts: Array | None = None) -> Labels:
         """Each row's meaning. A value that is neither declared nor beyond doubt stops the run."""

@@ -1,13 +1,15 @@
 """The result, in each row of a table, of a condition in a rule."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import product
 
 import numpy as np
 
 from screeneval.estimates import Array
-from screeneval.inputs.codes import INDETERMINATE, MEANINGS, MISSING, NEGATIVE, POSITIVE, Codebook
+from screeneval.inputs.codes import MEANINGS, MISSING, NEGATIVE, POSITIVE, Codebook
 from screeneval.inputs.identity import quotable
 from screeneval.inputs.rules import ORDERINGS, Condition
 from screeneval.inputs.table import Table
@@ -20,7 +22,7 @@ _STAND_IN = re.compile(
 
 
 def _declare(column: str) -> str:
-    return f'Declare it in `codes`: {{"{column}": {{missing: [...]}}}}, or as `indeterminate`.'
+    return f'Declare it in `codes`: {{"{column}": {{missing: [...]}}}}, or with another meaning.'
 
 
 def _check_scores(table: Table, column: str, scores: Array) -> None:
@@ -36,8 +38,8 @@ def _check_scores(table: Table, column: str, scores: Array) -> None:
 
 def read_scores(table: Table, column: str, book: Codebook) -> Array:
     """A column's numbers, with NaN for what is missing or indeterminate."""
-    scores = table.numbers(column, missing=list(book.unclear(column)), advice=_declare(column))
-    if column not in book:
+    scores = table.numbers(column, missing=list(book.overriding(column)), advice=_declare(column))
+    if not book.keeps_all(column):
         _check_scores(table, column, scores)
     return scores
 
@@ -59,43 +61,64 @@ def _another_grade(first: str, second: str) -> bool:
     return numbers[0] != numbers[1] or first[:1] != second[:1]
 
 
-def _check_values(table: Table, condition: Condition, found: dict[str, int], absent: list[str]) -> None:
+def _check_absent(table: Table, condition: Condition, found: dict[str, int], absent: list[str]) -> None:
     """Stop at a value of the rule that no row has, if none of them occurs or it looks like a slip for one that does."""
-    column, shown = condition.column, quotable(condition.column, found or {"": 0}, len(table))
+    shown = bool(found) and quotable(condition.column, found, len(table))
     for value in absent:
         others = [text for text in found if not _another_grade(text, fold(value))]
         near = get_close_matches(fold(value), set(others) - condition.values, n=1, cutoff=0.75)
         if near or len(absent) == len(condition.typed):
-            hint = f" Did you mean {near[0]!r}?" if near else f" Its values are: {', '.join(sorted(found))}."
-            raise table.error(column, f"no row has {value!r}, which the rule `{condition}` asks for.{hint * shown}")
+            hint = f" Its values are {', '.join(map(repr, sorted(found)))}. For several, use `in [...]`."
+            hint = f" Did you mean {near[0]!r}?" if near and not value.endswith("+") else hint
+            problem = f"no row has {value!r}, which the rule `{condition}` asks for.{hint * shown}"
+            raise table.error(condition.column, problem)
+
+
+def _check_unlisted(table: Table, condition: Condition, text: str, row: int | np.integer) -> None:
+    """Stop at a value that is not in a rule's list, but may be no result or hold one that is."""
+    column, effect = condition.column, "negative" if condition.relation == "in" else "positive"
+    if _STAND_IN.fullmatch(text):
+        problem = f"{text!r} may stand for no result. {_declare(column)} An empty list there makes it {effect}."
+        raise table.error(column, problem, row)
+    if condition.values & set(map(fold, re.split(r"[,;/+&](?=\s*\w)| and ", text))):
+        problem = (
+            f"{table.quoted(column, text, [text])} holds a value of the rule `{condition}` among others. Add it to the "
+            f"list in quotes. Or give the column an empty list of `missing` values in `codes`, which makes it {effect}."
+        )
+        raise table.error(column, problem, row)
 
 
 def _among(table: Table, condition: Condition, book: Codebook, people: Array) -> Array:
-    column, unclear = condition.column, book.unclear(condition.column)
+    column, declared = condition.column, book.overriding(condition.column)
     codes, cells = table.distinct(column)
     if len(cells) > 1000:
         raise table.error(column, f"{len(cells):,} different values are too many for `==` or `in`. Use a threshold.")
-    table.check_cells(column, codes, cells, unclear)
+    table.check_cells(column, codes, cells, declared)
     wanted, met = {value: _forms(value) for value in condition.typed}, set[str]()
-    meanings, found, log = [], dict[str, int](), dict[tuple[str, int], int]()
+    meanings, found, log = [], Counter[str](), Counter[tuple[str, int]]()
     for at, (cell, count) in enumerate(zip(cells, np.bincount(codes, people).astype(int).tolist(), strict=True)):
-        text = fold(table.shown(column, cell))
+        text, absent = fold(table.shown(column, cell)), table.is_missing(column, cell, ())
         hits = {value for value, forms in wanted.items() if forms & (_forms(text) | _forms(cell))}
-        if declared := unclear.get(text) or unclear.get(fold(cell)):
-            meaning = MEANINGS.index(declared)
-        elif hits or not table.is_missing(column, cell, ()):
-            meaning, found[text] = POSITIVE if hits else NEGATIVE, found.get(text, 0) + count
+        own = declared.get(text) or declared.get(fold(cell))
+        if own and (own in ("missing", "indeterminate") or (not hits and (absent or _STAND_IN.fullmatch(text)))):
+            meaning = MEANINGS.index(own)
+        elif hits or not absent:
+            meaning = POSITIVE if bool(hits) == (condition.relation == "in") else NEGATIVE
+            found[text] += count
+            if not hits and not book.keeps_all(column):
+                _check_unlisted(table, condition, text, np.argmax(codes == at))
         else:
             meaning = MISSING
-        if meaning == NEGATIVE and _STAND_IN.fullmatch(text) and column not in book:
-            problem = f"{text!r} may stand for no result. {_declare(column)} An empty list there makes it negative."
-            raise table.error(column, problem, np.argmax(codes == at))
         meanings.append(meaning)
         met |= hits
-        log[text or "(blank)", meaning] = log.get((text or "(blank)", meaning), 0) + count
-    _check_values(table, condition, found, [value for value in condition.typed if value not in met])
+        log[text or "(blank)", meaning] += count
+    unmet = [value for value in condition.typed if value not in met]
+    _check_absent(table, condition, found, unmet)
+    if unmet:
+        book.notes.append(
+            f"No row has {' or '.join(unmet)}, which the rule {condition} lists. Check how the file spells it."
+        )
     if found and quotable(column, found, len(table)):
-        log |= {(fold(value), POSITIVE): 0 for value in wanted.keys() - met}
         book.log += [(str(condition), text, MEANINGS[meaning], count) for (text, meaning), count in sorted(log.items())]
     return np.asarray(np.array(meanings, dtype=np.int8)[codes])
 
@@ -103,18 +126,20 @@ def _among(table: Table, condition: Condition, book: Codebook, people: Array) ->
 def read_condition(table: Table, condition: Condition, book: Codebook, people: Array, scores: Array | None) -> Array:
     """Positions in `MEANINGS`. A comparison with a threshold needs the column's `scores`."""
     column = condition.column
-    if condition.relation == "in":
+    if condition.values:
         return _among(table, condition, book, people)
     if not condition.relation or scores is None:
         return np.asarray(book.read(table, column, people).codes)
-    results = ORDERINGS[condition.relation](scores, condition.threshold) * np.int8(POSITIVE)
-    results[np.isnan(scores)] = MISSING
-    if failed := [value for value, meaning in book.unclear(column).items() if meaning == "indeterminate"]:
+    results, unscored = ORDERINGS[condition.relation](scores, condition.threshold) * np.int8(POSITIVE), np.isnan(scores)
+    if not results.any():
+        raise table.error(column, f"no row meets `{condition}`. Check the threshold, and the scale of the scores.")
+    results[unscored] = MISSING
+    if declared := book.overriding(column):
         codes, cells = table.distinct(column)
-        results[
-            np.array([bool({fold(cell), fold(table.shown(column, cell))} & {*failed}) for cell in cells])[codes]
-        ] = INDETERMINATE
-    counts = np.bincount(results, people, len(MEANINGS)).astype(int).tolist()
-    texts = ("not met", "no score", "declared", "met")
-    book.log += [(str(condition), *each) for each in zip(texts, MEANINGS, counts, strict=True) if each[-1]]
+        for at in np.unique(codes[unscored]):
+            own = declared.get(fold(table.shown(column, cells[at]))) or declared.get(fold(cells[at]), "missing")
+            results[codes == at] = MEANINGS.index(own)
+    counts = np.bincount(results + len(MEANINGS) * unscored, people).astype(int).tolist()
+    kinds = product(("a score", "no score"), MEANINGS)
+    book.log += [(str(condition), *kind, count) for kind, count in zip(kinds, counts, strict=False) if count]
     return np.asarray(results)

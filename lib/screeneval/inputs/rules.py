@@ -27,7 +27,7 @@ _OPPOSITE = np.array([POSITIVE, MISSING, INDETERMINATE, NEGATIVE], np.int8)
 
 @dataclass(frozen=True)
 class Condition:
-    """A column's own result, or with a `relation` its comparison with a `threshold` or its being `in` some `values`."""
+    """A column's own result, or with a `relation` its comparison with a `threshold` or with some `values`."""
 
     key: str
     relation: str = ""
@@ -37,8 +37,10 @@ class Condition:
     typed: tuple[str, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
-        if self.relation == "in":
-            return f"{self.column} " + (f"in [{', '.join(self.typed)}]" if self.typed[1:] else f"== {self.typed[0]}")
+        if self.values and not self.typed[1:]:
+            return f"{self.column} {'==' if self.relation == 'in' else '!='} {self.typed[0]}"
+        if self.values:
+            return f"{self.column} {self.relation} [{', '.join(self.typed)}]"
         return " ".join(filter(None, [self.column, self.relation, *self.typed]))
 
 
@@ -50,10 +52,6 @@ class Joined:
     parts: tuple["Rule", ...]
 
     def __str__(self) -> str:
-        if self.word == "not" and isinstance(only := self.parts[0], Condition) and only.relation == "in":
-            return only.column + str(only).removeprefix(only.column).replace("==", "!=", 1).replace(
-                " in [", " not in [", 1
-            )
         texts = [f"({part})" if isinstance(part, Joined) and part.word != "not" else str(part) for part in self.parts]
         return f"not {texts[0]}" if self.word == "not" else f" {self.word} ".join(texts)
 
@@ -92,7 +90,7 @@ def implies(first: Rule, second: Rule) -> bool:
             return implies(other, own)
         case Condition() as own, Condition() as other if (own.key, own.relation[:1]) == (other.key, other.relation[:1]):
             if own.relation not in ORDERINGS:
-                return own.values <= other.values
+                return own.values >= other.values if own.relation == "not in" else own.values <= other.values
             return own == other or bool(ORDERINGS[other.relation](own.threshold, other.threshold))
     wider = isinstance(second, Joined) and second.word == "or" and any(implies(first, part) for part in second.parts)
     return wider or (isinstance(first, Joined) and first.word == "and" and any(implies(p, second) for p in first.parts))
@@ -171,17 +169,22 @@ class _Parser:
             return Condition(key, column=column)
         if relation in ORDERINGS:
             typed = self.phrase("text", "a number")
+            if self.tokens[self.at][1] == "," and self.tokens[self.at + 1][1].isdecimal():
+                self.fail("write the threshold with a decimal point")
             try:
                 return Condition(key, relation, parse_number(typed), column=column, typed=(typed,))
             except ValueError as error:
                 self.fail(f"the threshold {error}. For labels, use `in [...]`", back=len(typed.split()) or 1)
         values = self.values(relation)
-        among = Condition(key, "in", values=frozenset(map(fold, values)), column=column, typed=tuple(values))
-        return Joined("not", (among,)) if relation in ("!=", "not") else among
+        relation = "not in" if relation in ("!=", "not") else "in"
+        return Condition(key, relation, values=frozenset(map(fold, values)), column=column, typed=tuple(values))
 
     def values(self, relation: str) -> list[str]:
         if relation in ("==", "!="):
-            return [self.phrase("text", "a value")]
+            value = self.phrase("text", "a value")
+            if self.tokens[self.at][:2] == ("mark", ","):
+                self.fail("for several values, use `in [...]`")
+            return [value]
         if relation == "not":
             self.close("in")
         end = {"[": "]", "(": ")"}.get(self.take("[", "(")) or self.fail("a list in [ ] is expected here")
@@ -210,7 +213,7 @@ def parse(names: Names, keys: Collection[str], label: str = "A rule") -> Rule:
             while not parts or parser.take(",", ";"):
                 parts.append(parser.series("or", 0))
             if parser.tokens[parser.at][0] != "end":
-                parser.fail("`and` or `or` is expected here")
+                parser.fail("`and` or `or` is expected here. A name with punctuation needs backticks")
             return _joined("or", parts)
         names = listed
     if not names:

@@ -1,5 +1,6 @@
 """A paired screening trial, from typed counts or from an export."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -35,7 +36,7 @@ class Export:
     """Rules, and the `results` of their conditions in rows that each stand for `count` people.
 
     A strategy or an endpoint that was given without a name has the name "". `scores` are the columns that have
-    thresholds, by their keys. A file also gives its `table`, and the `recoding` of its values.
+    thresholds, by their keys. A file also gives its `table`, the `recoding` of its values, and `notes` on it.
     """
 
     new: dict[str, Rule]
@@ -49,6 +50,7 @@ class Export:
     cluster: Array | None = field(default=None, repr=False)
     table: Table | None = None
     recoding: pd.DataFrame | None = field(default=None, repr=False)
+    notes: Sequence[str] = ()
 
     @property
     def tests(self) -> list[Rule]:
@@ -106,6 +108,8 @@ def _read_rules(
         for role, name, text in every:  # what was taken for a column may be a rule with a mistake
             if error.column in ([text] if isinstance(text, str) else text):
                 parse(error.column, (), _label(role, name))
+            elif isinstance(text, str) and re.search(rf"==.* or {re.escape(error.column)}\b", text):
+                raise InputError(f"{error} If `{error.column}` is another value, use `in [...]`.") from None
         raise
     rules: dict[str, dict[str, Rule]] = {role: {} for role in texts}
     for role, name, text in every:
@@ -188,4 +192,6 @@ def read_trial(
         table.check_unique(id, *table.ids(id), f"If it is one person's, {_ADVICE['person']}.")
     advice = {kind: text for kind, text in _ADVICE.items() if kind != "count" or not count}
     check_unused(table, [*used, id, count, cluster], ignore, advice, unit)
-    return replace(read, scores=scores, subgroups=subgroups, cluster=unit, table=table, recoding=book.recoding())
+    return replace(
+        read, scores=scores, subgroups=subgroups, cluster=unit, table=table, recoding=book.recoding(), notes=book.notes
+    )

@@ -12,7 +12,7 @@ from screeneval.paired.counts import Pairs
 from screeneval.paired.design import Design
 from screeneval.paired.power import PLENTY, approximate_power, given_informative
 
-_NODES = 1024
+_NODES = 2048
 # An even spread over the unit cube: multiples of the powers of the root of x⁴ = x + 1.
 _CUBE = (0.5 + np.arange(1, _NODES + 1) / 1.2207440846057596 ** np.array([[1], [2], [3]])) % 1
 

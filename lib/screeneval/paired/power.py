@@ -142,11 +142,19 @@ def size_for(power_at: Callable[[int], float], power: float, start: int) -> int:
     40
     """
     low = high = max(start, 1)
-    while power_at(high) < power:
-        low, high = high + 1, ceil(high * (1.25 if high < 2 * start else 2))
+    under = over = power_at(high) - power
+    while over < 0:
+        low, under, high = high, over, ceil(high * (1.15 if high < 2 * start else 2))
         if high > 10**11:
             raise SizeLimitError("This design needs more people than there are. Check the assumptions.")
-    return low + bisect_left(range(low, high), power, key=power_at)
+        over = power_at(high) - power
+    was_short = None
+    while high - low > 1:  # the Illinois method, since each power can be a long sum
+        guess = min(max(round(low + (high - low) * under / (under - over)), low + 1), high - 1)
+        gap = power_at(guess) - power
+        pull, was_short = 0.5 if was_short == (gap < 0) else 1, gap < 0
+        low, under, high, over = (guess, gap, high, over * pull) if gap < 0 else (low, under * pull, guess, gap)
+    return high
 
 
 def type_one_error(design: Design, screened: int, power: Callable[[Design, int], float] = exact_power) -> float:

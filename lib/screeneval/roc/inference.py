@@ -7,15 +7,16 @@ variance too low together. So each limit allows for one such unseen case, and is
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import inf, nan, sqrt
+from math import exp, inf, nan, sqrt
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import stdtr, stdtrit
 
 from screeneval.estimates import Array, Estimate, Numbers, boundary, critical_t
 from screeneval.roc.readers import Score, Support, support
 
 FEWEST = 4  # effective cases or clusters in a class, below which there is no interval
+_FEW_READERS = (2, 3)
 _NOTHING = 1e-20
 
 
@@ -71,10 +72,28 @@ class _Spread:
         """The classic degrees of freedom, which take the variance over the cases as known."""
         return (self.readers - 1) * (self.classic / self.between) ** 2 if self.between > _NOTHING else inf
 
-    def df(self, units: float) -> float:
-        """Satterthwaite's, with the cases' part on `units` - 1."""
-        doubt = self.between**2 / max(self.readers - 1, 1) + (self.variance - self.between) ** 2 / (units - 1)
-        return self.variance**2 / doubt if self.variance > _NOTHING else units - 1
+    @property
+    def _share(self) -> float:
+        return self.between / self.variance if self.variance > _NOTHING else 0
+
+    def _df(self, units: float) -> float:
+        return 1 / (self._share**2 / max(self.readers - 1, 1) + (1 - self._share) ** 2 / (units - 1))
+
+    def critical(self, units: float, alpha: Numbers) -> Numbers:
+        """Student's value on Satterthwaite's degrees of freedom, with the cases' part on `units` - 1.
+
+        That is too small for two or three readers, who get the two parts' own values, weighted (Cochran and Cox).
+        """
+        if self.readers in _FEW_READERS:
+            of_readers, of_cases = stdtrit(self.readers - 1, alpha / 2), stdtrit(units - 1, alpha / 2)
+            return np.asarray(-self._share * of_readers - (1 - self._share) * of_cases)
+        return np.asarray(-stdtrit(self._df(units), alpha / 2))
+
+    def tail(self, units: float, t: float) -> float:
+        """Half the level at which `t` is the `critical` value."""
+        if self.readers in _FEW_READERS:
+            return exp(boundary(lambda logs: np.less(self.critical(units, np.exp(logs)), t), 0, -200, rounds=5)) / 2
+        return float(stdtr(self._df(units), -t))
 
 
 @dataclass(frozen=True)
@@ -120,8 +139,8 @@ def reader_mean(scores: Sequence[Score], alpha: float = 0.05) -> Inference:
     value, se = mean.spread.value, sqrt(mean.spread.classic)
     if not mean.supported:
         return Inference(value, se=se)
-    df, bias = mean.spread.df(mean.support.units.min()), sum(score.bias for score in scores) / len(scores)
-    below, above = (float(mean.reach(side, critical_t(df, alpha), bias)) for side in (-1, 1))
+    t, bias = mean.spread.critical(mean.support.units.min(), alpha), sum(score.bias for score in scores) / len(scores)
+    below, above = (float(mean.reach(side, t, bias)) for side in (-1, 1))
     return Inference(value, value - below, value + above, se, mean.spread.hillis)
 
 
@@ -137,8 +156,10 @@ class Difference:
         self.value, (first, second) = self._spread.value, (each.spread.variance for each in self._means)
         shared = (first + second - self._spread.variance) / 2
         self._correlation = min(max(shared / sqrt(first * second), -1), 1) if first * second > _NOTHING**2 else 0
-        self.testable = self._spread.variance > _NOTHING and all(each.supported for each in self._means)
-        self.df = self._spread.df(min(each.support.units.min() for each in self._means)) if self.testable else nan
+        # Two modalities that are both perfect differ by at most what each mean's own limit allows.
+        varies = self._spread.variance > _NOTHING or max(first, second) < _NOTHING
+        self.testable = varies and all(each.supported for each in self._means)
+        self._units = min(each.support.units.min() for each in self._means)
 
     def _reach(self, side: int, t: Numbers) -> Array:
         first, second = self._means[0].reach(side, t), self._means[1].reach(-side, t)
@@ -147,9 +168,9 @@ class Difference:
 
     def _tail(self, tested: float) -> float:
         spread, gap = self._spread, abs(self.value - tested)
-        side, most = -1 if self.value > tested else 1, gap / sqrt(spread.variance)
+        side, most = -1 if self.value > tested else 1, min(gap / sqrt(spread.variance + 1e-300), 100)
         ours = boundary(lambda t: self._reach(side, t) < gap, 0, most, rounds=5)
-        return float(max(stdtr(self.df, -ours), stdtr(spread.hillis, -gap / sqrt(spread.classic + 1e-300))))
+        return float(max(spread.tail(self._units, ours), stdtr(spread.hillis, -gap / sqrt(spread.classic + 1e-300))))
 
     def p_above(self, tested: float) -> float:
         """The one-sided p-value."""
@@ -161,7 +182,7 @@ class Difference:
         plain = _classic(self._spread, alpha)
         if not self.testable:
             return replace(plain, low=nan, high=nan, p=nan)
-        below, above = (float(self._reach(side, critical_t(self.df, alpha))) for side in (-1, 1))
+        below, above = (float(self._reach(side, self._spread.critical(self._units, alpha))) for side in (-1, 1))
         low, high = np.clip([np.fmin(self.value - below, plain.low), np.fmax(self.value + above, plain.high)], -1, 1)
         return replace(plain, low=float(low), high=float(high), p=2 * self._tail(0))
 

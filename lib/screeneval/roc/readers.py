@@ -221,7 +221,10 @@ class Reading:
 
 
 class Support(NamedTuple):
-    """For the non-cancers and the cancers, Kish's effective number of independent `units`, and of `cases`."""
+    """For the non-cancers and the cancers, Kish's effective number of independent `units`.
+
+    `cases` is the reciprocal of the largest share that one case has, which is what an unseen one would have.
+    """
 
     units: Array
     cases: Array
@@ -233,13 +236,13 @@ def support(readings: Sequence[Reading]) -> Support:
     case, is_cancer = np.concatenate([each.case for each in readings]), cases.diseased[cases.stratum]
     shares = np.bincount(case, np.concatenate([each.shares for each in readings]), len(is_cancer)) / len(readings)
     count = 1 if cases.count is None else np.maximum(cases.count, 1)
-    rows = 1 / np.bincount(is_cancer, shares**2 / count)
+    rows = 1 / np.array([(shares / count)[own].max() for own in (~is_cancer, is_cancer)])
     if cases.cluster is None:
-        return Support(rows, rows)
+        return Support(1 / np.bincount(is_cancer, shares**2 / count), rows)
     clusters = np.array([1 / (np.bincount(cases.cluster, shares * own) ** 2).sum() for own in (~is_cancer, is_cancer)])
     moved = np.bincount(case, np.concatenate([each.placed[1] for each in readings]), len(is_cancer))
     apart, together = (moved**2 / count).sum(), (np.bincount(cases.cluster, moved) ** 2).sum()
-    return Support(clusters, np.maximum(rows * apart / max(together, apart), clusters) if apart > 1e-20 else clusters)
+    return Support(clusters, np.maximum(rows * apart / max(together, apart, 1e-20), np.minimum(rows, clusters)))
 
 
 def bootstrap_left_end(
