@@ -308,17 +308,16 @@ class Trial:
         return pd.DataFrame(self.primary.tally, pd.Index(PATTERNS, name="positive on"), STATUSES)
 
     def data(self) -> pd.DataFrame:
-        export = self.export
+        """The primary comparison's results, then those of each test's column, strategy and endpoint."""
+        export, header = self.export, self.sources[0].header if self.sources else ()
         rules = {"new": export.tests[0], "old": export.old, "disease": export.disease[self.primary.work_ups.endpoint]}
-        columns = {name: as_results(export.result(rule)) for name, rule in rules.items()}
-        own = {each.column: each for each in conditions(*export.tests) if not each.relation}
-        taken = {*columns, "count", *(export.table.header if export.table else ())}
-        own_and_named = own | {
-            name: rule for name, rule in (export.new | export.disease).items() if name and column_key(name) not in taken
-        }
-        rows = pd.DataFrame(columns).assign(count=export.count)
-        for name, rule in own_and_named.items():
-            if column_key(name) not in rows:
+        rows = pd.DataFrame({name: as_results(export.result(rule)) for name, rule in rules.items()})
+        rows["count"] = export.count
+        named = {name: rule for name, rule in (export.new | export.disease).items() if column_key(name) not in header}
+        for name, rule in (
+            {each.column: each for each in conditions(*export.tests) if not each.relation} | named
+        ).items():
+            if name and column_key(name) not in rows:
                 rows[name] = as_results(export.result(rule))
         return self.sources[0].beside(rows) if self.sources else rows
 

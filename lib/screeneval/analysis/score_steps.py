@@ -64,9 +64,8 @@ def _by_score_alone(work_ups: WorkUps, among: Array) -> Iterator[tuple[Condition
                 each: np.full(len(census.people), POSITIVE * ORDERINGS[each.relation](-sign * np.inf, 0))
                 for each in own
             }
-            otherwise = work_ups.positive(np.array([census.test(rule, least) for rule in census.export.tests])).any(
-                axis=0
-            )
+            results = np.array([census.test(rule, least) for rule in census.export.tests])
+            otherwise = work_ups.positive(results).any(axis=0)
             if (work_ups.flagged() & ~otherwise).any():
                 rows = np.flatnonzero((among & ~otherwise)[census.kind] & ~np.isnan(scores))
                 yield first, sign, rows, sign * scores[rows]
@@ -77,10 +76,9 @@ def banded(work_ups: WorkUps) -> Census:
     census, bands = work_ups.census, []
     due = work_ups.estimated | (work_ups.recorded < 2)
     for first, sign, rows, scores in _by_score_alone(work_ups, due) if work_ups.estimated.any() else ():
-        found = steps(scores, census.export.count[rows], (work_ups.recorded < 2)[census.kind[rows]])
-        bands += [
-            np.searchsorted([each.score for each in reversed(found)], sign * census.export.scores[first.key])
-        ] * bool(found)
+        if found := steps(scores, census.export.count[rows], (work_ups.recorded < 2)[census.kind[rows]]):
+            cuts = [each.score for each in reversed(found)]
+            bands.append(np.searchsorted(cuts, sign * census.export.scores[first.key]))
     return census.with_bands(numbered(bands)) if bands else census
 
 

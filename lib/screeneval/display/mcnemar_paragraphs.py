@@ -47,16 +47,15 @@ class TrialParagraphs(TrialText):
             for name, change in changes.items()
         )
 
+    @property
+    def _strata(self) -> list[str]:
+        """What, beside the tests' results, divides the groups in which verification is taken to be at random."""
+        return ["range of scores"] * (self.trial.census.band is not None) + list(self.trial.export.subgroups)
+
     def _alike(self) -> str:
         """What those who stand in for the unverified have in common with them."""
-        export, pooled = self.trial.export, self.pair.work_ups.pooled
-        same = listed(
-            [
-                f"results on {'both tests' if not self.has('rules') and len(export.results) < 4 else 'every test'}",
-                *export.subgroups,
-            ]
-        )
-        return f"the same {same}" + when(
+        tests, pooled = "both tests" if len(self.trial.export.results) < 4 else "every test", self.pair.work_ups.pooled
+        return f"the same {listed([f'results on {tests}', *self._strata])}" + when(
             pooled,
             f" ({pooled:,} of them were in groups where nobody was verified, which were pooled with a wider one)",
         )
@@ -143,9 +142,10 @@ class TrialParagraphs(TrialText):
                 "its length."
             )
         if verification == "sampled":
+            within = f" within each {listed(self._strata)}" if self._strata else ""
             return (
                 f"{positives} were verified, and so was a sample of the negatives ({negatives[:2].sum():,} of "
-                f"{negatives.sum():,}), which was taken to be random and was scaled up {cite('verification')}."
+                f"{negatives.sum():,}), which was taken to be random{within} and was scaled up {cite('verification')}."
             )
         if trial.complete:
             return f"the disease status of all {units} was sought."

@@ -1,6 +1,5 @@
 """The tables and figures of a trial with several strategies, endpoints or subgroups, or with a threshold to vary."""
 
-from collections.abc import Iterable, Iterator
 from math import isnan, nan
 from typing import Any
 
@@ -9,7 +8,7 @@ from screeneval.analysis.mcnemar import Trial
 from screeneval.analysis.pair import Pair
 from screeneval.display.mcnemar import in_a_sentence
 from screeneval.display.mcnemar_paragraphs import TrialParagraphs, is_a_list
-from screeneval.display.tables import Shown, Table
+from screeneval.display.tables import Table
 from screeneval.display.view import Picture, draw, figure, table
 from screeneval.display.words import capital, count, interval, listed, number, p_value, percent, sentences, when
 from screeneval.inputs.codes import INDETERMINATE, MISSING, POSITIVE
@@ -30,14 +29,6 @@ def _has_rules(trial: Trial) -> bool:
 
 def _per_1000(rate: float) -> str:
     return number(1000 * rate, 1)
-
-
-def _grouped(rows: Iterable[list[Any]]) -> Iterator[list[Any]]:
-    """Rows whose first cell is printed only where it changes."""
-    last = None
-    for first, *rest in rows:
-        yield [Shown(first, when(first != last, first)), *rest]
-        last = first
 
 
 class StrategiesView(TrialParagraphs):
@@ -111,7 +102,7 @@ class StrategiesView(TrialParagraphs):
                 ]
             )
         return Table(
-            _grouped(rows),
+            rows,
             sentences(
                 f"Every strategy against {self.old}{when(rates, ', with rates per 1,000 screened')}.",
                 any(pair.corrected for pair in self.trial.pairs) and "Counts are corrected for missed work-ups.",
@@ -127,6 +118,7 @@ class StrategiesView(TrialParagraphs):
                 **dict.fromkeys(rates, _per_1000),
             },
             ["Outcome", "Strategy", "n", "Old n", *rates, ratio, "p", "Adjusted p"],
+            grouped=True,
         )
 
     @figure(lambda trial: trial.several)
@@ -145,7 +137,7 @@ class StrategiesView(TrialParagraphs):
     def margins(self) -> Table:
         ratio = f"Ratio ({self._ci})"
         return Table(
-            _grouped(
+            (
                 [
                     *(self._outcome(row), self._strategy(row.pair), row.margin, row.comparison.ratio),
                     *((None, None) if row.by_design else (row.p, None if row.pair is self.pair else row.adjusted)),
@@ -158,6 +150,7 @@ class StrategiesView(TrialParagraphs):
             "the finding follows the adjusted p-value, and so can be stricter than the interval.",
             {ratio: self.ratio_text, "Margin": "{:g}".format, "p": p_value, "Adjusted p": p_value},
             ["Outcome", "Strategy", "Margin", ratio, "p", "Adjusted p", "Non-inferior"],
+            grouped=True,
         )
 
     @table()
@@ -207,12 +200,13 @@ class StrategiesView(TrialParagraphs):
             for name, level, pair in self._levels
         ]
         return Table(
-            [row[first:] for row in _grouped(rows)],
+            [row[first:] for row in rows],
             f"{cases} found by {self.new} and by "
             f"{self.old}{when(self.pair.corrected, ', corrected for missed work-ups')}, and the ratios with "
             f"{self._ci}s, by {listed(self.trial.subgroups)}.",
             {"New": count, "Old": count},
             ["Factor", "Subgroup", "Listed", f"{cases} seen", "New", "Old", *RATIOS][first:],
+            grouped=not first,
         )
 
     @figure(lambda trial: trial.export.subgroups)

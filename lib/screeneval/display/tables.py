@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from html import escape
+from itertools import chain, groupby
 from numbers import Integral, Real
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -77,7 +79,7 @@ def _split(name: str, cells: list[Any]) -> list[tuple[str, list[Any]]]:
 class Table:
     """Anything that makes a DataFrame, with its caption. A `long` one is saved, and not printed.
 
-    A column's format is a function or a number of decimals.
+    A column's format is a function or a number of decimals. If `grouped`, the first column is printed as headings.
     """
 
     rows: Any
@@ -85,6 +87,7 @@ class Table:
     formats: Formats = field(default_factory=dict)
     columns: list[str] | None = None
     long: bool = False
+    grouped: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rows", pd.DataFrame(self.rows, columns=self.columns, dtype=object))
@@ -120,7 +123,11 @@ class Table:
     def text(self) -> list[list[str]]:
         """The header and every cell as printed."""
         columns = ([name, *(_text(cell, self.formats.get(name)) for cell in cells)] for name, cells in self._columns)
-        return [list(row) for row in zip(*columns, strict=True)]
+        header, *rows = map(list, zip(*columns, strict=True))
+        if not self.grouped:
+            return [header, *rows]
+        groups = ([[name], *(row[1:] for row in own)] for name, own in groupby(rows, itemgetter(0)))
+        return [header[1:], *chain.from_iterable(groups)]
 
 
 def _disarmed(cell: Any) -> Any:
@@ -152,15 +159,21 @@ def users_table(rows: Any, caption: str, formats: Formats | None, columns: list[
 
 
 def as_html(text: list[list[str]], caption: str) -> str:
-    """A table in which columns of mostly figures are set to the right. `caption` is HTML."""
+    """A table in which columns of mostly figures are set to the right, and a lone cell is a heading.
+
+    `caption` is HTML."""
     sides = [
         "right"
         if at and sum(cell[:1] in "0123456789−<∞?" or cell == words.UNDEFINED for cell in column) * 2 >= len(column)
         else "left"
-        for at, (_, *column) in enumerate(zip(*text, strict=True))
+        for at, (_, *column) in enumerate(zip(*(cells for cells in text if len(cells) == len(text[0])), strict=True))
     ]
 
     def row(cells: list[str], tag: str) -> str:
+        if len(cells) < len(sides):
+            return (
+                f'<tr><td colspan="{len(sides)}" style="text-align: left"><strong>{escape(cells[0])}</strong></td></tr>'
+            )
         inner = (
             f'<{tag} style="text-align: {side}">{escape(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)
         )
