@@ -154,6 +154,12 @@ def test_a_value_that_no_row_has_is_pointed_out():
     )
 
 
+def test_a_secondary_endpoint_may_have_no_case():
+    trial = se.mcnemar(**STUDY | {"disease": {"Cancer": STUDY["disease"], "Sarcoma": "histology == sarcoma"}})
+    assert trial.tables["strategies"]["n"].tolist()[:2] == [10, 0]
+    assert "No row has sarcoma" in wording(trial, figures=True)
+
+
 def test_the_recoding_shows_the_rule_as_it_was_written():
     read = (
         se.mcnemar(**STUDY | {"disease": "histology != benign"})

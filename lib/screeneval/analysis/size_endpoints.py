@@ -59,6 +59,8 @@ class Endpoints:
         """Those of the `false_positives` and of the `specificity`. Without margins, a difference is sought."""
         settings, healthy, rate = self.settings, self.healthy, 1 - self.assumed.cases()[1]
         if not healthy.any():
+            if settings.given("false_positive_margin specificity_margin"):
+                raise UnattainableError("Everyone is assumed to have the disease, so there are no false positives.")
             return {}
         if not self._corrected:  # the cases who miss their work-up are counted among the false positives
             healthy = healthy + (1 - settings.attendance) * self.diseased

@@ -61,13 +61,13 @@ def _another_grade(first: str, second: str) -> bool:
     return numbers[0] != numbers[1] or first[:1] != second[:1]
 
 
-def _check_absent(table: Table, condition: Condition, found: dict[str, int], absent: list[str]) -> None:
-    """Stop at a value of the rule that no row has, if none of them occurs or it looks like a slip for one that does."""
+def _check_absent(table: Table, condition: Condition, found: dict[str, int], absent: list[str], vital: bool) -> None:
+    """Stop at a value of the rule that no row has, if it looks like a slip, or if a `vital` list has no other."""
     shown = bool(found) and quotable(condition.column, found, len(table))
     for value in absent:
         others = [text for text in found if not _another_grade(text, fold(value))]
         near = get_close_matches(fold(value), set(others) - condition.values, n=1, cutoff=0.75)
-        if near or len(absent) == len(condition.typed):
+        if near or (vital and len(absent) == len(condition.typed)):
             hint = f" Its values are {', '.join(map(repr, sorted(found)))}. For several, use `in [...]`."
             hint = f" Did you mean {near[0]!r}?" if near and not value.endswith("+") else hint
             problem = f"no row has {value!r}, which the rule `{condition}` asks for.{hint * shown}"
@@ -88,7 +88,7 @@ def _check_unlisted(table: Table, condition: Condition, text: str, row: int | np
         raise table.error(column, problem, row)
 
 
-def _among(table: Table, condition: Condition, book: Codebook, people: Array) -> Array:
+def _among(table: Table, condition: Condition, book: Codebook, people: Array, vital: bool) -> Array:
     column, declared = condition.column, book.overriding(condition.column)
     codes, cells = table.distinct(column)
     if len(cells) > 1000:
@@ -113,7 +113,7 @@ def _among(table: Table, condition: Condition, book: Codebook, people: Array) ->
         met |= hits
         log[text or "(blank)", meaning] += count
     unmet = [value for value in condition.typed if value not in met]
-    _check_absent(table, condition, found, unmet)
+    _check_absent(table, condition, found, unmet, vital)
     if unmet:
         book.notes.append(
             f"No row has {' or '.join(unmet)}, which the rule {condition} lists. Check how the file spells it."
@@ -123,15 +123,20 @@ def _among(table: Table, condition: Condition, book: Codebook, people: Array) ->
     return np.asarray(np.array(meanings, dtype=np.int8)[codes])
 
 
-def read_condition(table: Table, condition: Condition, book: Codebook, people: Array, scores: Array | None) -> Array:
-    """Positions in `MEANINGS`. A comparison with a threshold needs the column's `scores`."""
+def read_condition(
+    table: Table, condition: Condition, book: Codebook, people: Array, scores: Array | None, vital: bool
+) -> Array:
+    """Positions in `MEANINGS`. A comparison with a threshold needs the column's `scores`.
+
+    Some row must meet a `vital` one.
+    """
     column = condition.column
     if condition.values:
-        return _among(table, condition, book, people)
+        return _among(table, condition, book, people, vital)
     if not condition.relation or scores is None:
         return np.asarray(book.read(table, column, people).codes)
     results, unscored = ORDERINGS[condition.relation](scores, condition.threshold) * np.int8(POSITIVE), np.isnan(scores)
-    if not results.any():
+    if vital and not results.any():
         raise table.error(column, f"no row meets `{condition}`. Check the threshold, and the scale of the scores.")
     results[unscored] = MISSING
     if declared := book.overriding(column):

@@ -182,7 +182,9 @@ def read_trial(
     book, every = Codebook(codes, used), conditions(*(rule for own in rules.values() for rule in own.values()))
     scored = {each.key: each.column for each in every if each.relation in ORDERINGS}
     scores = {key: read_scores(table, column, book) for key, column in scored.items()}
-    results = {each: read_condition(table, each, book, people, scores.get(each.key)) for each in every}
+    # A secondary endpoint may well have no case.
+    vital = conditions(*rules["new"].values(), rules["old"][""], next(iter(rules["disease"].values())))
+    results = {each: read_condition(table, each, book, people, scores.get(each.key), each in vital) for each in every}
     read = Export(rules["new"], rules["old"][""], rules["disease"], results, people, rules.get("recalled", {}).get(""))
     _check_same_rows(read, table)
     _check_blanks(read, table)
