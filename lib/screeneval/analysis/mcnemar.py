@@ -62,7 +62,7 @@ class TrialSettings(Settings):
     cluster: str | None = None  # the column that joins one person's rows: rounds, breasts or lesions
     ignore: Names | None = None  # columns that look like counts, weights or people's IDs, and are not
     codes: Codes | None = None  # per column, the values that mean positive, negative, indeterminate or missing
-    verification: Verification = "positives_only"  # or complete, sampled, follow_up or case_control
+    verification: Verification = "positives_only"  # positives_only, complete, sampled, follow_up or case_control
     unverified: Unverified | None = None  # at_random or negative: what a positive without a disease status is
     indeterminate: Result = "positive"  # how the main analysis counts indeterminate results: positive or negative
     test: Variant = "corrected"  # McNemar's test: corrected, plain, exact or midp

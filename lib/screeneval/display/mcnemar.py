@@ -267,7 +267,7 @@ class TrialText(View):
         if not shown:
             return f"{opening} no difference in true positives was shown."
         changes = [
-            f"{'more' if row.comparison.more else 'fewer'} true positives with {self.named(row)}" for row in shown
+            f"{'more' if row.comparison.more else 'fewer'} true positives for {self.named(row)}" for row in shown
         ]
         return f"{opening} there were significantly {listed(changes)}."
 
