@@ -86,7 +86,9 @@ class Scenario:
         flagged = a | b | (c & (self.design == "three tests"))
         if self.design in ("missed work-ups", "three tests"):
             return flagged * attends
-        return np.where(flagged, 1, {"complete": 1, "sampled negatives": self.sampled}.get(self.design, 0))
+        return np.where(
+            flagged, 1, {"complete": 1, "follow-up": KINDS[:, 4], "sampled negatives": self.sampled}.get(self.design, 0)
+        )
 
     def pair(self, rng, chances):
         """One simulated trial, given each cluster's chances of the kinds."""
@@ -105,7 +107,9 @@ class Scenario:
         if len(chances) > 1:
             extras["cluster"] = cluster
         census = Census.of(Export(new, B, {"": DISEASE}, results, count[count > 0], **extras), 0)
-        verification = {"complete": "complete", "sampled negatives": "sampled"}.get(self.design, "positives_only")
+        verification = {"complete": "complete", "follow-up": "follow_up", "sampled negatives": "sampled"}.get(
+            self.design, "positives_only"
+        )
         return Pair(WorkUps(census, "", verification, "at_random", "positive"), "", "plain", 0.05)
 
 
@@ -117,7 +121,7 @@ def _intervals(pair, chances, scenario):
     ratios = new_true / old_true, new_false / old_false
     yield "True-positive ratio", pair.true_positives.ratio, ratios[0]
     yield "False-positive ratio", pair.false_positives.ratio, ratios[1]
-    if scenario.design in ("complete", "sampled negatives"):
+    if scenario.design in ("complete", "follow-up", "sampled negatives"):
         healthy = chances @ ~ill
         yield "Sensitivity", pair.accuracy("sensitivity", "new"), new_true / (chances @ ill)
         yield "Specificity ratio", pair.true_negatives.ratio, (healthy - new_false) / (healthy - old_false)
@@ -155,5 +159,13 @@ def _part(design):
     return simulate, grids(16, 6), summary
 
 
-DESIGNS = ("positives verified", "missed work-ups", "three tests", "clusters", "complete", "sampled negatives")
+DESIGNS = (
+    "positives verified",
+    "missed work-ups",
+    "three tests",
+    "clusters",
+    "complete",
+    "follow-up",
+    "sampled negatives",
+)
 PARTS = {design.replace(" ", "_").replace("-", "_"): _part(design) for design in DESIGNS}

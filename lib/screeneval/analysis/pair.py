@@ -191,7 +191,8 @@ class Pair:
             among = DISEASED if measure == "sensitivity" else NONDISEASED
             change = difference(self.cohort, among, among, self.alpha)
             return change if measure == "sensitivity" else negated(change)
-        return compare_accuracy(self.cohort, measure, self.alpha)[("new", "old", "ratio").index(part)]
+        by_counts = self.work_ups.verification in ("sampled", "follow_up")
+        return compare_accuracy(self.cohort, measure, self.alpha, by_counts)[("new", "old", "ratio").index(part)]
 
     def verified_only(self, outcome: Array) -> Estimate:
         """The ratio without those who should have a status and have none."""

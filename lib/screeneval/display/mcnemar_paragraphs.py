@@ -212,7 +212,7 @@ class TrialParagraphs(TrialText):
             and not trial.screened
             and f"Accuracies have Wilson intervals {cite('wilson')} and their differences Tango intervals "
             f"{cite('tango')}.",
-            sampled(pair.cohort)
+            (sampled(pair.cohort) or trial.design == "follow_up")
             and f"The sensitivities' intervals combine {cite('mover')} gamma intervals {cite('gamma')} for the numbers "
             "found and missed.",
             "ppv" in trial.measures

@@ -33,17 +33,20 @@ def sampled(cohort: Cohort) -> bool:
     return cohort.complete and bool(cohort.heaviest[3] > 1)
 
 
-def proportion(cohort: Cohort, part: Array, whole: Array = EVERYONE, alpha: float = 0.05) -> Estimate:
+def proportion(
+    cohort: Cohort, part: Array, whole: Array = EVERYONE, alpha: float = 0.05, by_counts: bool = False
+) -> Estimate:
     """The share of `whole` that is `part`, with Wilson's interval on the effective number of people.
 
-    If the rest are missed cases from a sample of the negatives, the interval is that of the two counts' quotient.
+    If the rest are missed cases, the interval is that of the two counts' quotient where they come from a sample of the
+    negatives, or where `by_counts` asks for it. That one holds with very few missed, as Wilson's does not.
     """
     if not (size := cohort.total(whole)):
         return Estimate()
     share, rest = min(cohort.total(part) / size, 1), whole - part
     contrast = part - share * whole
     effect, df = cohort.design_effect(contrast, whole if share in (0, 1) else part if share < 0.5 else rest)
-    if sampled(cohort) and rest[3, 0] and whole is not EVERYONE:
+    if (by_counts or sampled(cohort)) and rest[3, 0] and whole is not EVERYONE:
         odds = quotient(_count(cohort, rest, effect, alpha), _count(cohort, part, effect, alpha))
         return Estimate(share, 1 / (1 + odds.high), 1 / (1 + odds.low))
     low, high = wilson(share, size / effect / cohort.weight(contrast), alpha, df)
@@ -86,7 +89,9 @@ def negatives(cohort: Cohort) -> Pairs:
     return cohort.pairs(NONDISEASED, 1 - NEW, 1 - OLD)
 
 
-def compare_accuracy(cohort: Cohort, measure: str, alpha: float = 0.05) -> tuple[Estimate, Estimate, Estimate]:
+def compare_accuracy(
+    cohort: Cohort, measure: str, alpha: float = 0.05, by_counts: bool = False
+) -> tuple[Estimate, Estimate, Estimate]:
     """The new test's `ppv`, `npv`, `sensitivity` or `specificity`, the old test's, and their ratio.
 
     A ratio of predictive values has its interval by the delta method on the log scale, and the others by the score
@@ -95,7 +100,7 @@ def compare_accuracy(cohort: Cohort, measure: str, alpha: float = 0.05) -> tuple
     if measure != "ppv" and not cohort.complete:
         raise InputError(f"The {measure} cannot be estimated unless everyone is verified.")
     masks = [*_MEASURES[measure](NEW), *_MEASURES[measure](OLD)]
-    new, old = proportion(cohort, masks[0], masks[1], alpha), proportion(cohort, masks[2], masks[3], alpha)
+    new, old = (proportion(cohort, masks[at], masks[at + 1], alpha, by_counts) for at in (0, 2))
     if not measure.endswith("pv"):
         return new, old, score_ratio(cohort.pairs(DISEASED) if measure == "sensitivity" else negatives(cohort), alpha)
     if not (new.value > 0 and old.value > 0):
