@@ -4,10 +4,11 @@ from bisect import bisect_left
 from dataclasses import replace
 from functools import cached_property
 from math import inf, nan
+from typing import NamedTuple
 
 import numpy as np
 
-from screeneval.analysis.pair import Pair
+from screeneval.analysis.pair import Comparison, Pair
 from screeneval.analysis.score_steps import steps
 from screeneval.analysis.work_ups import LEAST_ATTENDANCE
 from screeneval.errors import InputError
@@ -18,6 +19,12 @@ from screeneval.inputs.rules import ORDERINGS, Condition, Joined, Rule, conditio
 from screeneval.inputs.text import suggestion
 
 POINTS = 25
+_MOVED = "\0"  # a name that no strategy of a user's has
+
+
+class Point(NamedTuple):
+    true_positives: Comparison
+    false_positives: Comparison
 
 
 def _swapped(rule: Rule, old: Condition, new: Condition) -> Rule:
@@ -50,17 +57,21 @@ class Sweep:
         self._rows = np.flatnonzero(
             ((met != unmet) & (primary.pattern >= 0))[self.census.kind] & ~np.isnan(self.scores)
         )
-        self._pairs = {self.condition.threshold: primary}
+        self._points: dict[float, Point | None] = {}
 
-    def at(self, threshold: float) -> Pair:
-        if threshold not in self._pairs:
+    def at(self, threshold: float) -> Point | None:
+        """None where it would flag a group in which nobody was verified."""
+        if threshold not in self._points:
             moved = replace(self.condition, threshold=threshold)
             result = ORDERINGS[moved.relation](self.scores, threshold) * np.int8(POSITIVE)
             result = np.where(np.isnan(self.scores), self.census.export.results[self.condition], result)
-            census = self.census.with_strategy("\0", _swapped(self.rule, self.condition, moved), moved, result)
-            work_ups = replace(self.primary.work_ups, census=census)
-            self._pairs[threshold] = replace(self.primary, work_ups=work_ups, strategy="\0")
-        return self._pairs[threshold]
+            census = self.census.with_strategy(_MOVED, _swapped(self.rule, self.condition, moved), moved, result)
+            pair = replace(self.primary, work_ups=replace(self.primary.work_ups, census=census), strategy=_MOVED)
+            try:
+                self._points[threshold] = Point(pair.true_positives, pair.false_positives)
+            except InputError:
+                self._points[threshold] = None
+        return self._points[threshold]
 
     @cached_property
     def _unverified_from(self) -> float:
@@ -82,12 +93,6 @@ class Sweep:
                 return float(edge)
         return float(scores[blank].max())
 
-    def _estimable(self, threshold: float) -> bool:
-        try:
-            return bool(self.at(threshold).cohort)
-        except InputError:
-            return False
-
     @cached_property
     def thresholds(self) -> Array:
         """Every score that makes a difference and is in the verified range, from the strictest to the loosest."""
@@ -101,10 +106,8 @@ class Sweep:
         return self._unverified_from > -inf
 
     def _excess(self, threshold: float) -> float:
-        if not self._estimable(threshold):
-            return nan
-        counts = self.at(threshold).false_positives.counts
-        return round(counts.new - counts.old, 6)
+        point = self.at(threshold)
+        return round(point.false_positives.counts.new - point.false_positives.counts.old, 6) if point else nan
 
     @cached_property
     def matched(self) -> float:
@@ -115,9 +118,9 @@ class Sweep:
         return float(thresholds[over - 1]) if excess == 0 or (excess < 0 and over < len(thresholds)) else nan
 
     @cached_property
-    def points(self) -> dict[float, Pair]:
+    def points(self) -> dict[float, Point]:
         """At the rule's own threshold, the matched one, and others spread over those whom the score flags."""
         places = np.linspace(0, 1, POINTS) ** (3 if len(self.thresholds) > 0.2 * len(self.scores) else 1)
         chosen = {*self.thresholds[(places * (len(self.thresholds) - 1)).round().astype(int)].tolist()}
         chosen |= {self.condition.threshold, *([] if np.isnan(self.matched) else [self.matched])}
-        return {each: self.at(each) for each in sorted(chosen, reverse=self.sign > 0) if self._estimable(each)}
+        return {each: point for each in sorted(chosen, reverse=self.sign > 0) if (point := self.at(each))}

@@ -117,12 +117,12 @@ class TrialParagraphs(TrialText):
         )
         if isnan(sweep.matched):
             return f"{opening}. Nowhere in that range did the false positives match those of {self.old}."
-        found, false = sweep.at(sweep.matched).true_positives, sweep.at(sweep.matched).false_positives.counts
+        found, false = sweep.points[sweep.matched]
         return (
             f"{opening}. The loosest threshold with no more false positives than {self.old} had was "
-            f"{sweep.matched:.10g} ({count(false.new)} against {count(false.old)}), where the true-positive ratio was "
-            f"{self.ratio_text(found.ratio, found.alpha)}. That threshold was chosen on these data, and the interval "
-            "does not allow for the choice."
+            f"{sweep.matched:.10g} ({count(false.counts.new)} against {count(false.counts.old)}), where the "
+            f"true-positive ratio was {self.ratio_text(found.ratio, found.alpha)}. That threshold was chosen on these "
+            "data, and the interval does not allow for the choice."
         )
 
     def _design(self, cite: Citations) -> str:

@@ -13,13 +13,14 @@ def _log_factorials(bits: int) -> Array:
     return np.asarray(gammaln(np.arange(2**bits) + 1))
 
 
-def window(n: Numbers, p: Numbers) -> tuple[Array, Array]:
-    """The counts between which Binomial(n, p) has all but 1e-9 of its mass.
+def window(n: Numbers, p: Numbers, rough: bool = False) -> tuple[Array, Array]:
+    """The counts between which Binomial(n, p) has all but 1e-9 of its mass, or if `rough` all but 1e-4.
 
     >>> [int(count) for count in window(10_000, 0.5)]
     [4682, 5318]
     """
-    reach = 6.2 * np.sqrt(n * p * (1 - p)) + 8
+    sds, more = (4, 3) if rough else (6.2, 8)
+    reach = sds * np.sqrt(n * p * (1 - p)) + more
     return np.maximum(n * p - reach, 0).astype(int), np.minimum(n * p + reach, n).astype(int)
 
 

@@ -62,7 +62,7 @@ def given_informative(design: Design, m: Array, chances: Array | None = None, sl
         return binomial.at_most(fewer + slack, m, (lost if design.ratio > 1 else gained) / (gained + lost))
     share, missed = gained / (both + gained + lost), lost / (both + lost)
     m, share, missed = m[:, None], *(np.asarray(each)[..., None] for each in (share, missed))
-    low, high = binomial.window(m, share)
+    low, high = binomial.window(m, share, rough=chances is not None)
     spanned = low + np.arange((high - low).max() + 1)
     new_only = np.minimum(spanned, m)
     old = m - new_only
