@@ -83,6 +83,11 @@ def test_the_report_shows_it_all_and_a_two_test_report_none_of_it():
     assert not {"rules", "strategies", "margins", "sweep"} & {*plain.tables}
 
 
+def test_too_many_comparisons_are_refused():
+    rows = ROWS.assign(**{f"area_{n}": ROWS.index % n for n in range(40, 45)})
+    assert "6 comparisons in each of 210 subgroups" in stopped(TRIAL.rerun, data=rows, subgroup=list(rows)[-5:])
+
+
 def test_a_named_endpoint_is_what_the_sentences_call_the_disease():
     assert "cases of CIN2+" in ONE.rerun(disease={"CIN2+": ENDPOINTS["Cancer"]}).headline
 

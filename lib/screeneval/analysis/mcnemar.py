@@ -40,6 +40,7 @@ from screeneval.paired.mcnemar import global_test, joint_test
 from screeneval.paired.rates import sampled
 from screeneval.paired.ratio import heterogeneity
 
+MAX_IN_SUBGROUPS = 1000
 PATTERNS = ("both", "new only", "old only", "neither")
 STATUSES = ("diseased", "nondiseased", "no status")
 _OF_A_FILE = "data sheet new old disease recalled id count subgroup cluster ignore codes"
@@ -112,6 +113,12 @@ class Trial:
         endpoints = [WorkUps(self.census, name, *design) for name in self.export.disease]
         self.pairs = [Pair(each, name, settings.test, settings.alpha) for each in endpoints for name in self.export.new]
         self.primary, self.several = self.pairs[0], len(self.pairs) > 1
+        levels = sum(len(labels.categories) for labels in self.export.subgroups.values())
+        if levels * len(self.pairs) > MAX_IN_SUBGROUPS:
+            raise InputError(
+                f"{len(self.pairs)} comparisons in each of {levels} subgroups are more than the limit of "
+                f"{MAX_IN_SUBGROUPS:,} in all. Use fewer subgroups, strategies or endpoints."
+            )
         self.has_nondiseased = bool((endpoints[0].recorded[:-1] != 0).any())
         for pair in self.pairs[: len(self.export.new)]:
             self._check_excluded(pair)
