@@ -49,9 +49,6 @@ class Comparison:
         """The one-sided test that the ratio is on the side of a margin on which 1 is."""
         return noninferiority(self.counts, margin) if margin < 1 else noninferiority(self.counts.swapped(), 1 / margin)
 
-    def within(self, margin: float) -> bool:
-        return self.against(margin).p < self.alpha / 2
-
 
 @dataclass(frozen=True, eq=False)
 class Pair:
@@ -63,14 +60,20 @@ class Pair:
     alpha: float
     among: Array | bool = True
 
+    @property
+    def _place(self) -> int:
+        return list(self.work_ups.census.export.new).index(self.strategy)
+
     @cached_property
     def pattern(self) -> Array:
-        at = list(self.work_ups.census.export.new).index(self.strategy)
-        return np.where(self.among, self.work_ups.patterns()[at], -1)
+        return np.where(self.among, self.work_ups.patterns()[self._place], -1)
 
     def count(self, kinds: Array | bool = True) -> int:
         """Of the people analysed."""
         return self.work_ups.census.count(kinds & (self.pattern >= 0))
+
+    def _by_pattern(self, kinds: Array) -> Array:
+        return np.array([self.count(kinds & (self.pattern == at)) for at in range(4)])
 
     @cached_property
     def tally(self) -> Array:
@@ -114,20 +117,15 @@ class Pair:
     @property
     def least_verified(self) -> float:
         """The lowest share verified in a pattern whose risk is estimated, if it has enough people to tell."""
-        work_ups = self.work_ups
-        estimated, known = (
-            np.array([self.count(each & (self.pattern == at)) for at in range(3)])
-            for each in (work_ups.estimated, work_ups.recorded < 2)
-        )
+        estimated = self._by_pattern(self.work_ups.estimated)[:3]
+        known = self._by_pattern(self.work_ups.recorded < 2)[:3]
         return float(np.min(known / np.maximum(known + estimated, 1), initial=1, where=estimated > BY_CHANCE))
 
     @property
     def dismissed(self) -> Array:
         """By pattern, those without a status who were flagged and not called back."""
-        blank = (
-            self.work_ups.flagged() & ~self.work_ups.recalled & (self.work_ups.recorded == 2) & ~self.work_ups.estimated
-        )
-        return np.array([self.count(blank & (self.pattern == at)) for at in range(4)])
+        work_ups = self.work_ups
+        return self._by_pattern(work_ups.dismissed & (work_ups.recorded == 2) & ~work_ups.estimated)
 
     @property
     def has_consensus(self) -> bool:
@@ -168,9 +166,7 @@ class Pair:
     @property
     def indeterminate(self) -> int:
         """People analysed whose result on one of the tests is indeterminate."""
-        census = self.work_ups.census
-        results = census.test(census.export.new[self.strategy]), census.test(census.export.old)
-        return self.count((np.array(results) == INDETERMINATE).any(axis=0))
+        return self.count((self.work_ups.tests[[self._place, -1]] == INDETERMINATE).any(axis=0))
 
     @cached_property
     def detection_difference(self) -> Estimate:
@@ -185,14 +181,18 @@ class Pair:
         """Whether one test is shown to find more, so that what each extra case costs means something."""
         return self.true_positives.significant and self.cost.high < np.inf
 
+    @property
+    def by_counts(self) -> bool:
+        """Whether the design gives a sensitivity the interval of the found and the missed cases' counts."""
+        return self.work_ups.verification in ("sampled", "follow_up")
+
     def accuracy(self, measure: str, part: str) -> Estimate:
         """The `new` test's, the `old` test's, their `ratio` or, for sensitivity and specificity, their `difference`."""
         if part == "difference":
             among = DISEASED if measure == "sensitivity" else NONDISEASED
             change = difference(self.cohort, among, among, self.alpha)
             return change if measure == "sensitivity" else negated(change)
-        by_counts = self.work_ups.verification in ("sampled", "follow_up")
-        return compare_accuracy(self.cohort, measure, self.alpha, by_counts)[("new", "old", "ratio").index(part)]
+        return compare_accuracy(self.cohort, measure, self.alpha, self.by_counts)[("new", "old", "ratio").index(part)]
 
     def verified_only(self, outcome: Array) -> Estimate:
         """The ratio without those who should have a status and have none."""
@@ -202,7 +202,7 @@ class Pair:
 
     def bounds(self, outcome: Array) -> tuple[float, float]:
         """The ratios that any status of those who lack one could give."""
-        lacking = np.array([self.count(self.work_ups.lacking() & (self.pattern == at)) for at in range(4)])
+        lacking = self._by_pattern(self.work_ups.lacking())
         return ratio_bounds(
             np.column_stack([self.tally[:, 0], self.tally[:, 1:].sum(axis=1) - lacking, lacking]), outcome
         )

@@ -1,6 +1,7 @@
 """What a planned trial must show, each as the design of the analysis that `mcnemar` will run."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,7 +28,7 @@ class Endpoints:
         chances, rate = self.assumed.cases()
         return np.asarray(rate * np.array(chances.counts))
 
-    @property
+    @cached_property
     def healthy(self) -> Array:
         """None are flagged, unless their rates are given."""
         settings = self.settings

@@ -46,10 +46,19 @@ class WorkUps:
     def positive(self, results: Array, indeterminate: str | None = None) -> Array:
         return results >= (INDETERMINATE if (indeterminate or self.indeterminate) == "positive" else POSITIVE)
 
+    @cached_property
+    def _compared(self) -> Array:
+        """For each strategy, the kinds with a result on both it and the old test."""
+        return np.asarray((self.tests[:-1] != MISSING) & (self.tests[-1] != MISSING))
+
+    @cached_property
+    def _analysed(self) -> Array:
+        return np.asarray(self._compared.any(axis=0))
+
     def patterns(self, indeterminate: str | None = None) -> Array:
         """For each strategy, each kind's pattern with the old test, or -1 without a result on either."""
-        positive, absent = self.positive(self.tests, indeterminate), self.tests == MISSING
-        return np.where(absent[:-1] | absent[-1], -1, 3 - 2 * positive[:-1] - positive[-1])
+        positive = self.positive(self.tests, indeterminate)
+        return np.where(self._compared, 3 - 2 * positive[:-1] - positive[-1], -1)
 
     def flagged(self, indeterminate: str | None = None) -> Array:
         return np.asarray(np.isin(self.patterns(indeterminate), (0, 1, 2)).any(axis=0))
@@ -70,17 +79,19 @@ class WorkUps:
         """Those without a status whom the design gives one. Typed counts give theirs by construction."""
         everyone = self.verification in ("complete", "case_control") and self.census.export.table is not None
         flagged = self.flagged(indeterminate)
-        due = (flagged & self.recalled) | (everyone & ~flagged & (self.patterns() >= 0).any(axis=0))
+        due = (flagged & self.recalled) | (everyone & ~flagged & self._analysed)
         return np.asarray(due & (self.recorded == 2) & (self.census.people > 0))
+
+    @cached_property
+    def dismissed(self) -> Array:
+        """Those who were flagged and not called back."""
+        return np.asarray(self.flagged() & ~self.recalled)
 
     @property
     def negatives(self) -> Array:
         """Those whom no test flagged, and the dismissed if any of them has a negative status."""
-        dismissed = self.flagged() & ~self.recalled
-        return np.asarray(
-            (~self.flagged() & (self.patterns() >= 0).any(axis=0))
-            | (dismissed & (dismissed & (self.recorded == 1)).any())
-        )
+        dismissed_too = (self.dismissed & (self.recorded == 1)).any()
+        return np.asarray((~self.flagged() & self._analysed) | (self.dismissed & dismissed_too))
 
     @cached_property
     def estimated(self) -> Array:
@@ -96,9 +107,9 @@ class WorkUps:
         They start from every condition of every test, crossed with every subgroup, and drop the subgroups first. The
         last three are the pattern of the old test and any other, whether they agree, and whether any test is positive.
         """
-        census, positive, analysed = self.census, self.positive(self.tests), self.patterns() >= 0
-        old, new = positive[-1], (positive[:-1] & analysed).any(axis=0)
-        flagged: list[Any] = [self.recalled, analysed.any(axis=0), old | new]
+        census, positive = self.census, self.positive(self.tests)
+        old, new = positive[-1], (positive[:-1] & self._compared).any(axis=0)
+        flagged: list[Any] = [self.recalled, self._analysed, old | new]
         by_test = [*flagged, old, new, *self.patterns() + 1]
         by_condition = [*by_test, census.bands, *(census.results[each] for each in conditions(*census.export.tests))]
         factors = list(census.levels.values())
@@ -112,7 +123,7 @@ class WorkUps:
         # Those who are merely counted as free of the disease say nothing about anyone's risk.
         apart = (self.recorded == 2) & ~estimated
         cells = [numbered([cell, apart]) for cell in self._cells()] if self.census.count(estimated) else []
-        sample = Sample(self.census.people, status if cells else np.minimum(status, 1), cells, self.census.together)
+        sample = Sample(self.census.people, status, cells, self.census.together)
         self._check_cells(sample)
         return sample
 

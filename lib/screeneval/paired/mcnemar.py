@@ -61,7 +61,8 @@ def global_test(diseased: Pairs, nondiseased: Pairs) -> Significance:
 def joint_test(diseased: Pairs, nondiseased: Pairs) -> Significance:
     """The sum of the two uncorrected statistics on 2 degrees of freedom, in which nothing cancels.
 
-    >>> joint_test(Pairs(50, 30, 10), Pairs(100, 60, 40)).df
-    2
+    >>> result = joint_test(Pairs(50, 30, 10), Pairs(100, 60, 40))
+    >>> round(result.statistic, 9), result.df
+    (14.0, 2)
     """
     return chi_square(float(deviate(diseased, 1.0) ** 2 + deviate(nondiseased, 1.0) ** 2), 2)

@@ -1,7 +1,7 @@
 """Power when the tests' overlap, and perhaps their ratio, are known only from a pilot's counts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
@@ -60,5 +60,5 @@ class Posterior:
         m = np.maximum(mean + z * np.sqrt(mean * (1 - rate)) + (z**2 - 1) * (1 - 2 * rate) / 6, 0).round().astype(int)
         powers, few = approximate_power(design, counts), (counts[1:].sum(axis=0) < PLENTY / 10) & (m < 10 * PLENTY)
         if few.any():
-            powers[few] = given_informative(replace(design, case_rate=1), m[few], counts[:, few])
+            powers[few] = given_informative(design, m[few], counts[:, few])
         return float(powers.mean())

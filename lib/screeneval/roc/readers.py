@@ -153,20 +153,20 @@ class Reading:
     def curve(self) -> Curve:
         return roc_curve(*self.distributions())
 
-    @cached_property
-    def placed(self) -> tuple[float, Array]:
-        """The mean placement value V, and each rating's deviation: W(V - stratum's mean V) / √(n(n - 1)).
+    def _mean(self, values: Array, diseased: bool) -> tuple[float, Array]:
+        """A class's weighted mean of some values V, and each rating's deviation: W(V - stratum's mean V) / √(n(n - 1)).
 
         Sampling weights scale that by the case's weight over the mean weight. With clusters, n counts those.
         """
-        placed, stratum, n = (
-            np.column_stack(placements(*self.distributions())).ravel()[self._cell],
-            self.stratum,
-            self.independent,
-        )
-        means = np.bincount(stratum, self._mass * placed) / self._totals
-        moved = (placed - means[stratum]) * self.shares * np.sqrt(n / (n - 1.0))[stratum]
-        return min(max(float((self.cases.weights * self.cases.diseased) @ means), 0), 1), moved
+        stratum, n = self.stratum, self.independent
+        means = np.bincount(stratum, self._mass * values) / self._totals
+        moved = (values - means[stratum]) * self.shares * np.sqrt(n / (n - 1.0))[stratum]
+        return min(max(float((self.cases.weights * (self.cases.diseased == diseased)) @ means), 0), 1), moved
+
+    @cached_property
+    def placed(self) -> tuple[float, Array]:
+        """The mean placement value, and each rating's deviation."""
+        return self._mean(np.column_stack(placements(*self.distributions())).ravel()[self._cell], diseased=True)
 
     def _score(self, value: float, moved: Array, exposure: list[list[float]]) -> Score:
         """A cluster's deviation is the sum of its cases', across both classes (Obuchowski 1997). The unread have 0."""
@@ -188,12 +188,9 @@ class Reading:
 
     def decision(self, called: Array, diseased: bool) -> Score:
         """The sensitivity of some calls or, among those not `diseased`, their specificity."""
-        stratum, n = self.stratum, self.independent
-        own, right = self.cases.diseased == diseased, 1.0 * (called == diseased)
-        means = np.bincount(stratum, self._mass * right) / self._totals
-        moved = (right - means[stratum]) * self.shares * (own * np.sqrt(n / (n - 1.0)))[stratum]
-        value = min(float(self.cases.weights * own @ means), 1)
-        return self._score(value, moved, [[each * (not diseased), each * diseased] for each in (value, 1 - value)])
+        value, moved = self._mean(1.0 * (called == diseased), diseased)
+        exposure = [[each * (not diseased), each * diseased] for each in (value, 1 - value)]
+        return self._score(value, moved * (self.cases.diseased == diseased)[self.stratum], exposure)
 
     @property
     def specificities(self) -> tuple[float, float]:
