@@ -151,6 +151,14 @@ def test_a_pilots_size_has_the_power_on_average(pilot, ratio, margin):
     assert "allows for the pilot's own error" in sizing.verdict
 
 
+def test_a_planned_size_has_the_same_powers_in_the_verdict_and_the_protocol():
+    sizing = TWO.rerun(missed_by_new=None, ratio=None, pilot=[80, 12, 6], planned=15_000)
+    powers = [f"{100 * each:.1f}%" for each in (sizing.expected_power, sizing.planned_power, sizing.joint_power)]
+    assert len(set(powers)) == 3
+    for text in (sizing.verdict.partition("The planned")[2], sizing.paragraphs["protocol"]):
+        assert all(each in text for each in powers)
+
+
 def test_a_pilot_can_put_the_power_out_of_reach():
     sizing = se.sample_size(detection_rate=0.005, pilot=[20, 3, 3], margin=0.9)
     assert sizing.expected_power < sizing.power_ceiling < 0.9

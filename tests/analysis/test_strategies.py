@@ -271,3 +271,13 @@ def test_the_examples_are_labelled_and_published_as_they_are(name):
     assert all(text in published for text in (*trial.verdict.split("\n\n"), *trial.paragraphs.values())), (
         "run `make publish`"
     )
+
+
+def test_those_whom_only_another_strategy_flagged_are_named_among_the_unverified():
+    rows = pd.DataFrame(
+        [[1, 0, 1, 1, 20], [1, 0, 0, 0, 30], [1, 0, 0, None, 7], [0, 1, 0, None, 5], [0, 1, 0, 0, 9], [0, 0, 1, 0, 8]],
+        columns=["a", "b", "old", "disease", "count"],
+    )
+    trial = se.mcnemar(data=rows, new={"A": "a", "B": "b"}, unverified="negative")
+    assert "7 have no disease status" in trial.verdict
+    assert "The 12 without a disease status (5 of them negative on both A and the old" in trial.paragraphs["methods"]

@@ -232,7 +232,7 @@ def joint_region(
 
 def flow(steps: Sequence[str], exits: Sequence[str], branches: Sequence[str]) -> Figure:
     """A flow diagram: a chain of `steps`, with one of `exits` (or "") after each but the last, ending in `branches`."""
-    line, gap, top = 0.16, 0.22, 0.0
+    line, gap, top = 0.16, 0.22, 0.08
     boxes, links = [], []
 
     def box(text: str, x: float, width: int) -> float:
@@ -247,7 +247,7 @@ def flow(steps: Sequence[str], exits: Sequence[str], branches: Sequence[str]) ->
             top += height + gap
     centres = (np.arange(len(branches)) + 0.5) * WIDTH / len(branches)
     links += [
-        ([WIDTH / 2] * 2, [0.1, top]),
+        ([WIDTH / 2] * 2, [0.18, top]),
         ([centres[0], centres[-1]], [top] * 2),
         *(([x, x], [top, top + gap]) for x in centres),
     ]

@@ -61,7 +61,10 @@ class TrialParagraphs(TrialText):
         )
 
     def handling(self) -> str:
-        opening = f"The {self.pair.no_status:,} without a disease status were"
+        pair = self.pair
+        neither = pair.count(pair.work_ups.lacking() & (pair.pattern == 3))
+        aside = when(neither, f" ({neither:,} of them negative on both {self.new} and {self.old})")
+        opening = f"The {pair.no_status:,} without a disease status{aside} were"
         if self.settings.unverified == "at_random":
             return f"{opening} assumed to have the same risk as verified {self.terms.units} with {self._alike()}."
         return f"{opening} counted as not having {self.terms.condition}."
@@ -212,7 +215,7 @@ class TrialParagraphs(TrialText):
             and not trial.screened
             and f"Accuracies have Wilson intervals {cite('wilson')} and their differences Tango intervals "
             f"{cite('tango')}.",
-            (sampled(pair.cohort) or trial.design == "follow_up")
+            (sampled(pair.cohort) or pair.by_counts)
             and f"The sensitivities' intervals combine {cite('mover')} gamma intervals {cite('gamma')} for the numbers "
             "found and missed.",
             "ppv" in trial.measures

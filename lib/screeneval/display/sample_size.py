@@ -190,17 +190,17 @@ class SizeText(View):
         sizing, assumed, planned = self.sizing, self.assumed, self.settings.planned
         if not planned:
             return ""
-        opening = (
-            f"With the planned {self.units(planned)}, the power for {self.cases} is {chance(sizing.power(planned))}."
-        )
+        opening = f"The planned {self.units(planned)} give {self._powers(planned)}."
+        within = when(sizing.others, f", for the {self.cases} alone")
+        within += when(sizing.posterior, ", leaving out the pilot's error")
         if isnan(ratio := sizing.detectable_ratio):
-            return f"{opening} No effect in this direction gives them {self.wanted} power."
+            return f"{opening} No effect in this direction gives them {self.wanted} power{within}."
         effect = f"a true-positive ratio of {ratio:.3f} or {'more' if sizing.seeks_more else 'less'}"
         if isinstance(assumed, Sensitivities):
             effect += f" (a new sensitivity of {percent(ratio * assumed.old, 1)})"
         if (moved := at_ratio(assumed, ratio).dependence) != assumed.dependence:
             effect += f", assuming instead {self._dependence(round(moved, 3))}, the nearest that such a ratio allows"
-        return f"{opening} They have {self.wanted} power for {effect}."
+        return f"{opening} They have {self.wanted} power for {effect}{within}."
 
     def verdict(self) -> list[str]:
         sizing = self.sizing

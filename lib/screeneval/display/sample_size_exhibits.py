@@ -107,7 +107,9 @@ class SizeView(SizeText):
                 for name, (cases, n) in sizes.items()
             ],
             f"Each method's size, and the exact power that it really gives; the target is {self.wanted}. "
-            "Two-step sizes include the assurance of getting the cases. The others rest on the expected number.",
+            "Two-step sizes include the assurance of getting the cases. The others rest on the expected number."
+            + when(sizing.others, f" All are for the {self.cases} alone.")
+            + when(sizing.posterior, " All take the pilot's estimates as true."),
             dict.fromkeys(powers, chance),
             ["Method", "Cases", powers[0], capital(self.units.many), powers[1]],
         )

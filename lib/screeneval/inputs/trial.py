@@ -72,7 +72,7 @@ def typed_trial(diseased: Sequence[int], nondiseased: Sequence[int] | None, comp
         if counts is not None and len(counts) != 3 + complete:
             raise InputError(
                 f"`{name}` has {len(counts)} counts. Give three: both positive, new only, old only. "
-                "Give a fourth, neither, if and only if `verification` is `complete`, `follow_up` or `case_control`."
+                "Give a fourth, neither, if and only if `verification` is other than `positives_only`."
             )
         rows += [(*pattern, status, count) for pattern, count in zip(patterns, counts or (), strict=False)]
     new, old, disease = (Condition(name, column=name) for name in ("new", "old", "disease"))
