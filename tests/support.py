@@ -24,7 +24,7 @@ from screeneval.paired.design import from_rates
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE, EXAMPLES = ROOT / "tests" / "reference", ROOT / "data" / "examples"
 FAULTS, RELEASED = ROOT / "tests" / "faults", ROOT / "tests" / "released"
-REPORTS = ("mcnemar", "sample_size", "srs_simulation", "case_set", "reader_roc")
+REPORTS = ("mcnemar", "sample_size", "srs_simulation", "reader_power", "case_set", "reader_roc")
 SCREENEVAL = str(Path(sys.executable).with_name("screeneval"))
 
 
@@ -94,6 +94,21 @@ def trials(sizing, number, rng):
                 trial.mcnemar_nondiseased.p < given.alpha and found["nondiseased"] * (false.new - false.old) > 0
             )
         yield all(shown)
+
+
+def snapshot(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
+
+
+def ratings(readers=4, cases=80, gains=(1.0, 1.0), seed=1):
+    """A fully crossed study, in which each modality moves the cancers' ratings up by its gain."""
+    rng = np.random.default_rng(seed)
+    index = [list("ABC"[: len(gains)]), [f"R{n}" for n in range(readers)], range(cases)]
+    rows = pd.MultiIndex.from_product(index, names=["modality", "reader", "case"]).to_frame(index=False)
+    disease, gain = (rows["case"] < cases / 2).astype(int), rows["modality"].map(dict(zip("ABC", gains, strict=False)))
+    return rows.assign(
+        disease=disease, rating=rng.normal(size=cases)[rows["case"]] + disease * gain + rng.normal(size=len(rows))
+    )
 
 
 def stopped(function, *arguments, **parameters):

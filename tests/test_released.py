@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import screeneval as se
-from support import RELEASED, analyse, build
+from support import RELEASED, analyse, build, snapshot, stopped
 
 STORED = RELEASED / "format-1"
 STUDIES = yaml.safe_load((RELEASED / "studies.yaml").read_text())
@@ -59,16 +59,34 @@ def test_a_study_file_of_defaults_runs_the_example(default, tmp_path):
     assert build("mcnemar", tmp_path, STORED / "mcnemar.yaml", "--to", "html").results == default("mcnemar").results
 
 
-def test_the_same_case_set_is_issued_and_an_issued_one_is_left_alone(tmp_path):
-    analyse("case_set", STORED / "case_set.yaml", issue_to=tmp_path / "new")
+def test_a_rerun_draws_the_same_cases_and_leaves_an_issued_folder_alone(tmp_path):
     old = shutil.copytree(STORED / "issued", tmp_path / "old")
-    analyse("case_set", STORED / "case_set.yaml", issue_to=old)
-    files = {path.relative_to(old) for path in old.rglob("*.*")}
-    assert files == {path.relative_to(tmp_path / "new") for path in (tmp_path / "new").rglob("*.*")}
-    for name in files:
-        assert (old / name).read_bytes() == (STORED / "issued" / name).read_bytes()
-        read = partial(pd.read_excel, engine="openpyxl") if name.suffix == ".xlsx" else partial(pd.read_csv, dtype=str)
-        assert read(tmp_path / "new" / name).equals(read(old / name))
+    before = snapshot(old)
+    assert "as an earlier release issued it" in analyse("case_set", STORED / "case_set.yaml", issue_to=old).cautions[0]
+    for change in ({"seed": 2}, {"reserve": 2}, {"decision": True}, {"readers": 3}):
+        assert "another draw" in stopped(analyse, "case_set", STORED / "case_set.yaml", issue_to=old, **change)
+    assert snapshot(old) == before
+    analyse("case_set", STORED / "case_set.yaml", issue_to=tmp_path / "new")
+    first, second = (pd.read_csv(tmp_path / name / "key.csv", dtype=str) for name in ("old", "new"))
+    assert second.query("session == '1'")[first.columns].equals(first)
+
+
+def test_lost_worklists_are_rebuilt_from_the_key_alone(tmp_path):
+    shutil.copy(STORED / "issued" / "key.csv", tmp_path)
+    assert "Give the `seed`" in stopped(se.case_set, issue_to=tmp_path, rebuild="B", seed=2)
+    assert se.case_set(issue_to=tmp_path, rebuild="B").files_added == ["worklists/02_B.xlsx"]
+    se.case_set(issue_to=tmp_path, rebuild="all")
+    for path in (STORED / "issued").rglob("*.*"):
+        read = partial(pd.read_excel, engine="openpyxl") if path.suffix == ".xlsx" else partial(pd.read_csv, dtype=str)
+        assert read(tmp_path / path.relative_to(STORED / "issued"))[read(path).columns].equals(read(path))
+
+
+def test_a_reader_joins_a_study_of_format_1(tmp_path):
+    folder = shutil.copytree(STORED / "issued", tmp_path / "issued")
+    assert se.case_set(issue_to=folder, add_readers="D").files_added == ["worklists/04_D.xlsx", "key_2.csv"]
+    study = se.reader_roc(data=STORED / "returned", key=folder / "key.csv")
+    assert study["auc[With AI]"] == analyse("reader_roc", STORED / "reader_roc.yaml")["auc[With AI]"]
+    assert study.tables["audit"]["Missing"].tolist() == [0, 0, 0, 160]
 
 
 def test_a_users_own_notebook_runs(tmp_path):

@@ -11,3 +11,4 @@ correlation: 0.6
 stratum_order: [negative, benign, recalled]
 readers: 6
 modalities: [Unaided, With AI]
+range: [0, 100]

@@ -1,12 +1,18 @@
 """Make the synthetic examples beside this file: .venv/bin/python data/examples/synthetic_data.py"""
 
-import subprocess
-import sys
+import io
+import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
+
+import screeneval as se
+from screeneval.analysis.case_set import CaseSet
+from screeneval.display.worklists import issued_files
 
 HERE = Path(__file__).resolve().parent
 
@@ -108,6 +114,19 @@ def ratings(rng: np.random.Generator, worklists: pd.DataFrame, looks: pd.Series)
     ]
 
 
+def pivotal(rng: np.random.Generator, worklists: pd.DataFrame, key: pd.DataFrame, looks: pd.Series) -> pd.DataFrame:
+    """Those readers also decide on a recall, each from a rating of their own. The AI scores every case from 0 to 1."""
+    cases = key.set_index("case")["id"]
+    rows = ratings(rng, worklists, cases.map(looks))
+    cut = rows["reader"].map({reader: rng.uniform(48, 62) for reader in rows["reader"].unique()})
+    rows["recall"] = np.where(rows["rating"] + 4 * rng.normal(size=len(rows)) >= cut, "yes", "no")
+    once = cases[~cases.duplicated()]
+    score = 1 / (1 + np.exp(1.2 - once.map(looks) - 0.6 * rng.normal(size=len(once))))
+    rows = pd.concat([rows, score.round(3).astype(str).rename("rating").reset_index().assign(modality="AI alone")])
+    density = dict(zip(once, rng.choice(["dense", "not dense"], len(once)), strict=True))
+    return rows.assign(density=rows["case"].map(cases).map(density))
+
+
 def main() -> None:
     ai_trial(np.random.default_rng(2)).to_csv(HERE / "synthetic_ai_trial.csv", index=False)
     hpv_validation(np.random.default_rng(3)).to_csv(HERE / "synthetic_hpv.csv", index=False)
@@ -115,14 +134,22 @@ def main() -> None:
     trial(rng).to_csv(HERE / "synthetic_trial.csv", index=False)
     exams = registry(rng)
     exams.drop(columns="looks").to_csv(HERE / "synthetic_registry.csv", index=False)
+    looks, study = exams.set_index("exam")["looks"], yaml.safe_load((HERE / "case_set.yaml").read_text())
+    study["data"] = HERE / study["data"]
+
+    # The plain example stays in format 1, with one name for a case in every session.
+    issue = CaseSet(se.case_set.settings.checked(study)).issue
+    first = replace(issue, names=issue.names[:, :1], design=replace(issue.design, format=1))
+    key = pd.read_csv(io.BytesIO(issued_files(first, ["key.csv"])["key.csv"]))
+    key.loc[:, :"modalities"].to_csv(HERE / "synthetic_key.csv", index=False)
+    rated = ratings(rng, first.readings, key.set_index("case")["id"].map(looks))
+    rated.to_csv(HERE / "synthetic_ratings.csv", index=False)
+
     with tempfile.TemporaryDirectory() as folder:
-        command = [Path(sys.executable).with_name("screeneval"), "run", "case_set", "--to", "html"]
-        subprocess.run([*command, "-p", "issue_to", folder, "--out", f"{folder}/report"], check=True)
-        (HERE / "synthetic_key.csv").write_bytes(Path(folder, "key.csv").read_bytes())
-        paths = sorted(Path(folder, "worklists").iterdir())
-        worklists = pd.concat([pd.read_excel(path, engine="calamine") for path in paths], ignore_index=True)
-    looks = pd.read_csv(HERE / "synthetic_key.csv", index_col="case")["id"].map(exams.set_index("exam")["looks"])
-    ratings(rng, worklists, looks).to_csv(HERE / "synthetic_ratings.csv", index=False)
+        design = {"size": 300, "readers": 12, "groups": 2, "decision": True, "seed": 2}
+        worklists = se.case_set(**study | design, issue_to=folder).worklists
+        key = pd.read_csv(shutil.copyfile(Path(folder, "key.csv"), HERE / "synthetic_pivotal_key.csv"))
+    pivotal(np.random.default_rng(4), worklists, key, looks).to_csv(HERE / "synthetic_pivotal_ratings.csv", index=False)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 mcnemar         Does the new test find more of the disease, and at what cost in false recalls?
 sample_size     How large must such a trial be?
 srs_simulation  Which mix of cases makes a reader study most precise?
+reader_power    How many readers and cases does it need?
 case_set        Which of a registry's cases do the readers get?
 reader_roc      What ROC curve do their ratings give for the screening population?
 """
@@ -14,9 +15,9 @@ from screeneval.errors import InputError
 from screeneval.inputs import session
 
 if TYPE_CHECKING:
-    from screeneval.api import case_set, mcnemar, reader_roc, sample_size, srs_simulation
+    from screeneval.api import case_set, mcnemar, reader_power, reader_roc, sample_size, srs_simulation
 
-__all__ = ["InputError", "case_set", "mcnemar", "reader_roc", "sample_size", "srs_simulation"]
+__all__ = ["InputError", "case_set", "mcnemar", "reader_power", "reader_roc", "sample_size", "srs_simulation"]
 
 session.cells_run()  # in a notebook, start noting the cells before its parameters cell runs
 

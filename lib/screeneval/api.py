@@ -4,20 +4,25 @@ from collections.abc import Callable
 from inspect import Parameter, Signature, cleandoc
 from typing import Any, ParamSpec, TypeVar
 
-from screeneval.analysis.case_set import CaseSet, CaseSetSettings
+from screeneval.analysis.amendment import Amendment
+from screeneval.analysis.case_set import AMENDING, CaseSet, CaseSetSettings
 from screeneval.analysis.mcnemar import Trial, TrialSettings
+from screeneval.analysis.reader_power import PowerSettings, ReaderSizing
 from screeneval.analysis.reader_roc import ReaderSettings, ReaderStudy
 from screeneval.analysis.sample_size import SizeSettings, Sizing
 from screeneval.analysis.srs_simulation import Simulation, SimulationSettings
+from screeneval.display.amendment import AmendmentView
 from screeneval.display.case_set import CaseSetView
 from screeneval.display.mcnemar_exhibits import TrialView
-from screeneval.display.reader_roc import ReaderView
+from screeneval.display.reader_exhibits import ReaderView
+from screeneval.display.reader_power import PowerView
 from screeneval.display.result import Result
 from screeneval.display.sample_size_exhibits import SizeView
 from screeneval.display.srs_simulation import SimulationView
 from screeneval.display.view import View
 from screeneval.display.worklists import issued_files
 from screeneval.errors import InputError
+from screeneval.inputs.key import FORMAT
 from screeneval.inputs.settings import Settings
 from screeneval.outbox import issue
 
@@ -86,20 +91,39 @@ def srs_simulation(settings: SimulationSettings) -> View:
     return SimulationView(Simulation(settings))
 
 
+@_takes(PowerSettings)
+def reader_power(settings: PowerSettings) -> View:
+    """The readers and cases that a reader study needs, and the split plot and mix that take the fewest readings.
+
+    With J readers in g groups, the difference has the variance T/J + Σ W²(S + P g/J)/n (after Hillis, Obuchowski and
+    Berbaum 2011). The result also has the power `curves`, the `strata`, and study files for case_set as `attachments`.
+
+    >>> reader_power(auc=0.85, difference=0.05, readers=10).crossed_cases
+    110
+    """
+    return PowerView(ReaderSizing(settings))
+
+
 @_takes(CaseSetSettings)
 def case_set(settings: CaseSetSettings) -> View:
     """Draw a reader study's cases from a registry, and with `issue_to` write their worklists and key.
 
     One reader's weighted AUC will have the standard error √(Σ W²S²/n), by the stratified form of DeLong's variance.
-    The result also has the `strata`, and the `worklists`, which are blinded.
+    The result also has the `strata`, and the `worklists`, which are blinded. `replace`, `withdraw`, `add_readers`
+    and `rebuild` amend an issued study, from its key alone.
 
     >>> import pandas as pd
     >>> case_set(data=pd.DataFrame({"id": range(500), "disease": [1] * 30 + [0] * 470}), size=100).allocation
     {'non-cancer': 70, 'cancer': 30}
     """
+    if settings.given(AMENDING):
+        amendment = Amendment(settings)
+        if settings.issue_to:
+            issue(settings.issue_to, issued_files(amendment.issue, amendment.files))
+        return AmendmentView(amendment)
     plan = CaseSet(settings)
-    if settings.issue_to:
-        issue(settings.issue_to, issued_files(plan))
+    if settings.issue_to and plan.issue.design.format == FORMAT:
+        issue(settings.issue_to, issued_files(plan.issue, plan.issue.files["file"]))
     return CaseSetView(plan)
 
 

@@ -20,25 +20,27 @@ def exporting() -> bool:
     return OUTBOX in os.environ
 
 
-def _entries(files: Mapping[str, bytes]) -> list[str]:
-    """What the files put at the top of the folder. The key is last, as it marks a finished issue."""
-    return sorted({name.partition("/")[0] for name in files}, key=lambda name: name == _KEY)
+def _entries(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    """The files and folders that are to be added. A key is last, as it marks a finished issue."""
+    outermost = (Path(name).parts[0] if not (folder / name).parent.exists() else name for name in files)
+    return sorted(map(Path, set(outermost)), key=lambda path: path.match("key*.csv"))
 
 
 def _is_new(folder: Path, files: Mapping[str, bytes]) -> bool:
-    """False if this very draw was issued there before. Anything else that is there stops the run."""
-    if (folder / _KEY).exists():
-        if (folder / _KEY).read_bytes().splitlines() == files[_KEY].splitlines():
+    """False if this very key was issued there before. Anything else that is in the way stops the run."""
+    key = next((name for name in files if name.startswith("key")), None)
+    if key and (folder / key).exists():
+        if (folder / key).read_bytes().splitlines() == files[key].splitlines():
             return False
         raise InputError(
-            f"{folder} already holds the key of another draw, and nothing was changed. The registry, "
-            "the seed or the design differs from what was issued, or key.csv was edited. "
-            "For a new study, give a new `issue_to`."
+            f"{folder} already holds the key of another draw, and nothing was changed. The registry, the seed or the "
+            f"design differs from what was issued, or {key} was edited. For a new study, give a new `issue_to`. To "
+            "amend this one, give `replace`, `withdraw`, `add_readers` or `rebuild`."
         )
-    for name in _entries(files):
+    for name in {name.partition("/")[0] for name in files} if key == _KEY else files:
         if (folder / name).exists():
-            raise InputError(f"{folder} holds {name} but no key.csv. Restore the key, or give a new `issue_to`.")
-    return True
+            raise InputError(f"{folder} holds {name} but no {key or _KEY}. Restore the key, or give a new `issue_to`.")
+    return bool(files)
 
 
 def _withdraw(path: Path) -> None:
@@ -50,16 +52,17 @@ def _issued(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
     """Put the files in place, and take them back if that or the block fails."""
     with ExitStack() as held, ExitStack() as undo:
         try:
-            if not (folder / _KEY).exists():  # an issued folder is only read
-                held.enter_context(locked(folder))
+            if not all((folder / name).exists() for name in files if name.startswith("key") or _KEY not in files):
+                held.enter_context(locked(folder))  # a folder that needs nothing is only read
             if _is_new(folder, files):
                 staging = Path(held.enter_context(tempfile.TemporaryDirectory(dir=folder, prefix=".issuing-")))
                 for name, content in files.items():
                     (staging / name).parent.mkdir(exist_ok=True)
                     (staging / name).write_bytes(content)
-                (staging / _KEY).chmod(0o600)
-                for name in _entries(files):
-                    undo.callback(_withdraw, (staging / name).rename(folder / name))
+                for key in staging.glob("key*.csv"):
+                    key.chmod(0o600)
+                for entry in _entries(folder, files):
+                    undo.callback(_withdraw, (staging / entry).rename(folder / entry))
         except OSError as error:
             raise InputError(f"`issue_to`: cannot write to {folder} ({error.strerror or error}).") from None
         yield
@@ -67,7 +70,7 @@ def _issued(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
 
 
 def issue(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write a key and the files that go with it, or leave them in the command's outbox."""
+    """Write files that are not yet in a folder, or leave them in the command's outbox."""
     if not exporting():
         with _issued(folder, files):
             return

@@ -5,18 +5,7 @@ import pandas as pd
 import pytest
 
 import screeneval as se
-from support import EXAMPLES, REFERENCE, outside, stopped, wording
-
-
-def ratings(readers=4, cases=80, gains=(1.0, 1.0), seed=1):
-    """A fully crossed study, in which each modality moves the cancers' ratings up by its gain."""
-    rng = np.random.default_rng(seed)
-    index = [list("ABC"[: len(gains)]), [f"R{n}" for n in range(readers)], range(cases)]
-    rows = pd.MultiIndex.from_product(index, names=["modality", "reader", "case"]).to_frame(index=False)
-    disease, gain = (rows["case"] < cases / 2).astype(int), rows["modality"].map(dict(zip("ABC", gains, strict=False)))
-    return rows.assign(
-        disease=disease, rating=rng.normal(size=cases)[rows["case"]] + disease * gain + rng.normal(size=len(rows))
-    )
+from support import EXAMPLES, REFERENCE, outside, ratings, stopped, wording
 
 
 def test_one_reader_with_population_counts():

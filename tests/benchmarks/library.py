@@ -3,11 +3,13 @@
 import os
 import sys
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import header, in_r, seconds, versus
+import synthetic
+from timing import header, in_r, row, seconds, shown, versus
 
 import screeneval as se
 from screeneval.inputs.pilot import published_margins
@@ -59,6 +61,55 @@ def calls(folder):
         for source, data in (("DataFrame", pd.read_csv(path)), ("file", path)):
             ours = seconds(lambda data=data: se.reader_roc(data=data).auc_difference, 101)
             versus(f"`se.reader_roc` to an AUC difference, {study}, from a {source}", ours, peer, theirs, target)
+    work = "summary(mrmc(binary_sens(disease, rating >= 3), modality, reader, case, data = d, cov = jackknife))"
+    theirs = in_r(["MRMCaov"], f"d <- read.csv({str(outside / 'vandyke.csv')!r})", work, 5)
+    ours = seconds(
+        lambda: se.reader_roc(data=outside / "vandyke.csv", threshold=3).decision_sensitivity_difference, 101
+    )
+    versus("`se.reader_roc` to a difference in sensitivity, Van Dyke, from a file", ours, "MRMCaov", theirs, "2")
+
+
+def reader_sizes():
+    """RJafroc finds one crossed size. We also choose the groups and the mix, for the classic and the cautious size."""
+    if "SCREENEVAL_OUTSIDE_DATA" in os.environ:
+        study = {"data": Path(os.environ["SCREENEVAL_OUTSIDE_DATA"], "vandyke.csv"), "difference": 0.05, "readers": 10}
+        work = 'SsSampleSizeKGivenJ(dataset02, FOM = "Wilcoxon", J = 10, effectSize = 0.05, method = "OR")'
+        theirs = in_r(["RJafroc"], "", work, 5)
+        for name, key in (("one size", "crossed_cases"), ("the whole search", None)):
+            ours = seconds(
+                lambda key=key: (size := se.reader_power(**study)) and (size[key] if key else size.to_dict()), 21
+            )
+            versus(f"`se.reader_power`, Van Dyke, {name}", ours, "RJafroc", theirs, "2" if key else "1")
+
+
+def endpoints(folder):
+    """Each from the file, of 20 readers and 40,000 ratings."""
+    path = synthetic.ratings(folder / "many.csv", 1000, 20)
+    rows = pd.read_csv(path)
+    rows.assign(side=rows["case"] % 4, stratum=rows["case"] % 2).to_csv(extra := folder / "extra.csv", index=False)
+    rows.query("modality == 0 or reader == 0").to_csv(alone := folder / "alone.csv", index=False)
+    wide = rows.pivot(index=["case", "disease"], columns=["modality", "reader"], values="rating")
+    wide.set_axis([f"r{who}_m{way}" for way, who in wide], axis=1).to_csv(folder / "wide.csv")
+    columns = {f"m{way}": [f"r{who}_m{way}" for who in range(20)] for way in (0, 1)}
+    strata = pd.DataFrame({"disease": [0, 0, 1, 1], "stratum": [0, 1, 0, 1], "population": [9000, 900, 20, 80]})
+    margins = {"threshold": 1, "margin": 0.05, "sensitivity_margin": 0.05, "specificity_margin": 0.05}
+    header("`se.reader_roc`, 20 readers and 40,000 ratings", "Time")
+    for work, study, asked in [
+        ("The difference in AUC", {"data": path}, attrgetter("auc_difference")),
+        ("The same from a wide table", {"data": folder / "wide.csv", "rating": columns}, attrgetter("auc_difference")),
+        ("With fixed readers", {"data": path, "fixed_readers": True}, attrgetter("auc_difference")),
+        ("An algorithm against the readers", {"data": alone, "standalone": 1}, attrgetter("auc_difference")),
+        (
+            "The difference in sensitivity",
+            {"data": path, "threshold": 1},
+            attrgetter("decision_sensitivity_difference"),
+        ),
+        ("A joint verdict", {"data": path, **margins}, attrgetter("joint_noninferiority")),
+        ("Rates and PPV", {"data": extra, "population": strata, "threshold": 1}, lambda roc: roc.tables["rates"]),
+        ("Variance components", {"data": path}, attrgetter("auc_components")),
+        ("Four subgroups", {"data": extra, "subgroup": "side", "threshold": 1}, lambda roc: roc.tables["subgroups"]),
+    ]:
+        row(work, shown(seconds(lambda study=study, asked=asked: asked(se.reader_roc(**study)), 9)))
 
 
 def exact_test():
@@ -124,7 +175,9 @@ def one_auc():
 def main(folder):
     header("Work", "screeneval", "Peer", "Times faster", "Target")
     calls(folder)
+    reader_sizes()
     exact_test()
     sizes()
     replicates()
     one_auc()
+    endpoints(folder)

@@ -69,6 +69,7 @@ def main(folder):
     )
 
     registry = synthetic.registry(folder / "registry.csv", 500_000)
+    rated = synthetic.ratings(folder / "ratings.csv", 1000, 20)
     work = [
         ("mcnemar", "the example", {}),
         ("mcnemar", "1,000,000 rows", {"data": synthetic.trial(folder / "trial.csv", 1_000_000), "subgroup": "site"}),
@@ -87,10 +88,17 @@ def main(folder):
             "500,000 continuous ratings, one size and share",
             {"data": registry, "ignore": "person", "sizes": 300, "shares": 0.4},
         ),
+        ("reader_power", "the example", {}),
+        ("reader_power", "a pilot of 40,000 ratings, 40 readers", {"data": rated, "difference": 0.01, "readers": 40}),
         ("case_set", "the example", {}),
         ("case_set", "500,000 examinations", {"data": registry, "size": 1000, "readers": 20}),
         ("reader_roc", "the example", {}),
-        ("reader_roc", "20 readers, 40,000 ratings", {"data": synthetic.ratings(folder / "ratings.csv", 1000, 20)}),
+        ("reader_roc", "20 readers, 40,000 ratings", {"data": rated}),
+        (
+            "reader_roc",
+            "the same with a joint verdict",
+            {"data": rated, "threshold": 1, "margin": 0, "sensitivity_margin": 0.05},
+        ),
     ]
     header("Report", "Input", "make", "Command", "Library")
     in_process("mcnemar", {})

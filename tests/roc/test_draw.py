@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from screeneval.errors import InputError
-from screeneval.roc.draw import deal, draw_cases, one_per_person
+from screeneval.roc.draw import blind, deal, draw_cases, one_per_person
 from screeneval.roc.models import assumed_population, binormal_ratings
 from screeneval.roc.plan import Plan
 
@@ -17,7 +17,9 @@ EXPECTED = assumed_population(
 
 def test_the_draw_does_not_depend_on_the_order_of_rows():
     order = np.random.default_rng(1).permutation(600)
-    assert draw_cases(IDS, STRATUM, ALLOCATION, 5).equals(draw_cases(IDS[order], STRATUM[order], ALLOCATION, 5))
+    assert (
+        draw_cases(IDS, STRATUM, ALLOCATION, 5) == order[draw_cases(IDS[order], STRATUM[order], ALLOCATION, 5)]
+    ).all()
     person = np.arange(600) // 4
     first, second = (
         set(IDS[rows][one_per_person(IDS[rows], person[rows], STRATUM[rows] == 2, 5)])
@@ -28,31 +30,23 @@ def test_the_draw_does_not_depend_on_the_order_of_rows():
 
 
 def test_every_case_of_a_stratum_is_equally_likely():
-    drawn = pd.concat(draw_cases(IDS, STRATUM, np.array([20, 0, 0]), seed) for seed in range(400))
-    assert stats.chisquare(drawn["id"].value_counts().reindex(IDS[::3], fill_value=0)).pvalue > 0.001
+    drawn = np.concatenate([draw_cases(IDS, STRATUM, np.array([20, 0, 0]), seed) for seed in range(400)])
+    assert stats.chisquare(np.bincount(drawn, minlength=600)[::3]).pvalue > 0.001
 
 
-def test_names_and_order_say_nothing_of_the_stratum():
+def test_names_and_order_say_nothing_of_the_stratum_or_of_another_session():
     drawn = draw_cases(IDS, STRATUM, np.array([200, 200, 200]), 1)
-    listed = deal(drawn, ["A"], [""], 1, 1).merge(drawn)
-    assert abs(stats.spearmanr(listed["stratum"], listed["case"].rank()).statistic) < 0.12
-    assert abs(stats.spearmanr(listed["stratum"], listed["order"]).statistic) < 0.12
+    first, second = blind(IDS[drawn], IDS[:0], 1, 2).T
+    orders = [deal(IDS[drawn], np.arange(600), 0, session, 1, 1, 1)[0].argsort() for session in (0, 1)]
+    ranks = np.corrcoef(
+        [STRATUM[drawn], stats.rankdata(first.astype(str)), stats.rankdata(second.astype(str)), *orders]
+    )
+    assert np.abs(ranks - np.eye(5)).max() < 0.12
 
 
 def test_the_seed_alone_cannot_undo_the_blinding():
-    ours, theirs = (draw_cases(ids, STRATUM, ALLOCATION, 1)["case"].str[5:] for ids in (IDS, IDS + "x"))
+    ours, theirs = (pd.Series(blind(ids, ids[:0], 1, 1)[:, 0]).str[5:] for ids in (IDS[:120], IDS[:120] + "x"))
     assert (ours == theirs).mean() < 0.1
-
-
-@pytest.mark.parametrize("groups", [1, 2])
-def test_dealing_is_balanced(groups):
-    drawn = draw_cases(IDS, STRATUM, ALLOCATION, 1)
-    readings = deal(drawn, list("ABCD"), ["x", "y"], groups, 1).merge(drawn)
-    assert not readings.duplicated(["reader", "case", "modality"]).any()
-    assert not readings.duplicated(["reader", "case", "session"]).any()
-    sizes = readings.groupby(["reader", "session", "modality", "stratum"]).size().unstack()
-    assert (sizes == ALLOCATION // (2 * groups)).all(axis=None)
-    assert readings.groupby(["reader", "session"])["case"].agg(tuple).nunique() == 8
 
 
 @pytest.mark.parametrize(

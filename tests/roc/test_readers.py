@@ -48,20 +48,20 @@ def test_an_interval_never_has_zero_width(rating, auc, readers):
     estimate = reader_mean([score] * readers)
     assert estimate.value == pytest.approx(auc)
     assert estimate.high - estimate.low > 0.01
-    assert Difference([score] * readers, [score] * readers).inference().low < -0.01
+    assert Difference.of([score] * readers, [score] * readers).inference().low < -0.01
 
 
 @pytest.mark.parametrize("readers", [1, 2, 5])
 def test_a_differences_p_value_is_the_level_at_which_a_limit_reaches_the_value_tested(readers):
     rng = np.random.default_rng(readers)
     first, second = ([reading(rng, slice(0, None, 5)).auc() for _ in range(readers)] for _ in range(2))
-    change = Difference(first, second)
+    change = Difference.of(first, second)
     ours = change.inference()
     touching = change.inference(ours.p)
     assert min(abs(touching.low), abs(touching.high)) < 1e-8
     assert [change.p_above(limit) for limit in (ours.low, ours.high)] == pytest.approx([0.025, 0.975])
     assert ours.se == classic(first, second).se
-    assert vars(Difference(second, first).inference())["high"] == pytest.approx(-ours.low)
+    assert vars(Difference.of(second, first).inference())["high"] == pytest.approx(-ours.low)
 
 
 def test_in_a_large_study_the_interval_is_the_classic_one():
@@ -70,7 +70,7 @@ def test_in_a_large_study_the_interval_is_the_classic_one():
     first, second = ([Reading(cases, np.arange(20_000), rng.normal(size=20_000) + stratum).auc()] for _ in range(2))
     for ours, theirs in (
         (reader_mean(first), classic(first)),
-        (Difference(first, second).inference(), classic(first, second)),
+        (Difference.of(first, second).inference(), classic(first, second)),
     ):
         assert (ours.low, ours.high) == pytest.approx((theirs.low, theirs.high), abs=0.02 * theirs.se)
 

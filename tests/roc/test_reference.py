@@ -20,7 +20,7 @@ SINGLE = [key for key, values in EXPECTED.items() if "auc" in values]
 
 
 def readings(data, **options):
-    return ReaderStudy(ReaderSettings.checked({"data": data, **options})).readings
+    return ReaderStudy(ReaderSettings.checked({"data": data, **options})).rated
 
 
 def viper(study):

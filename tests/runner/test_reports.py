@@ -74,11 +74,11 @@ def test_a_case_set_is_issued_only_by_a_run_that_succeeds(tmp_path, write):
     assert not list(issued.iterdir())
     built = build("case_set", issued, "--to", "html", issue_to=issued)
     assert not re.search(
-        r"SYNX?\d{5}|[B-Z]{4}-\d{3}", re.sub(r"[\w+/=]{200,}", "", (issued / "report.ipynb").read_text() + built.text)
+        r"SYNX?\d{5}|[B-Z]{4}2?-\d{3}", re.sub(r"[\w+/=]{200,}", "", (issued / "report.ipynb").read_text() + built.text)
     )
     subprocess.run([SCREENEVAL, "clean", tmp_path], check=True)
-    assert (issued / "key.csv").read_bytes() == (EXAMPLES / "synthetic_key.csv").read_bytes()
-    assert len(list(issued.glob("worklists/*.xlsx"))) == 6
+    assert len((issued / "key.csv").read_bytes().splitlines()) == 1 + 2 * 200
+    assert len(list(issued.glob("worklists/*.xlsx"))) == 2 * 6
 
 
 def test_a_full_disk_is_called_that(tmp_path):

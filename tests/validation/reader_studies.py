@@ -35,6 +35,8 @@ class Scenario:
     shared: float
     reader_sd: float
     few: int
+    common: float = 0.7  # the part of each effect that the modalities have in common
+    lean: float = 0  # the SD of readers' thresholds, for decisions only
 
     @classmethod
     def drawn(cls, rng, grid):
@@ -62,30 +64,34 @@ class Scenario:
     def _spread(self):
         return sqrt(self.slope**-2 + (self.readers > 1) * self.reader_sd**2)
 
-    def _summaries(self, separation):
-        """The AUC, the partial AUC and the sensitivity of the mean reader. One reader stands for no others."""
+    def summaries(self, separation, one=False):
+        """The AUC, the partial AUC and the sensitivity of the mean reader, or of `one` with just this separation."""
         cuts = np.concatenate([[-np.inf], FIVE_POINTS if self.five_points else np.linspace(-5, 5, 2001), [np.inf]])
-        others, cancers = np.diff(ndtr(cuts)), np.diff(ndtr((cuts - separation) / self._spread))
+        others, cancers = (
+            np.diff(ndtr(cuts)),
+            np.diff(ndtr((cuts - separation) / (1 / self.slope if one else self._spread))),
+        )
         area, sensitivity = left_end(others, cancers, SPECIFICITY)
         return np.array([placements(others, cancers)[1] @ cancers, area / (1 - SPECIFICITY), sensitivity])
 
     @cached_property
     def separations(self):
         aucs = self.auc, self.auc - self.loss
-        return np.array([brentq(lambda each, auc=auc: self._summaries(each)[0] - auc, 0, 12) for auc in aucs])
+        return np.array([brentq(lambda each, auc=auc: self.summaries(each)[0] - auc, 0, 12) for auc in aucs])
 
     @cached_property
     def truths(self):
-        return np.array([self._summaries(each) for each in self.separations])
+        return np.array([self.summaries(each) for each in self.separations])
 
     @property
     def threshold(self):
-        return 2.5 if self.five_points else FIVE_POINTS[2]
+        return 3.5 if self.five_points else FIVE_POINTS[2]
 
     @property
     def decided(self):
-        """The first modality's sensitivity and specificity above the `threshold`."""
-        return ndtr((self.separations[0] - FIVE_POINTS[2]) / self._spread), ndtr(FIVE_POINTS[2])
+        """Each modality's sensitivity and specificity above the `threshold`."""
+        lean, cut = (self.readers > 1) * self.lean, FIVE_POINTS[[2, 2]]
+        return ndtr((self.separations - cut) / np.hypot(self._spread, lean)), ndtr(cut / np.hypot(1, lean))
 
     def _cases(self, rng):
         """A case set, and each case's difficulty. A clinical score, correlated 0.7 with that, gives the strata."""
@@ -112,20 +118,28 @@ class Scenario:
             ), difficulty
         return Cases(np.where(cancer, 2, suspicious), np.arange(3) == 2, np.array([0.9, 0.1, 1])), difficulty
 
-    def readings(self, rng):
-        """Those of each modality, by reader."""
+    def _both(self, rng, common, own):
+        return sqrt(self.common) * common + sqrt(1 - self.common) * rng.normal(size=(2, *own))
+
+    def skills(self, rng):
+        """What each reader adds to the separation in each modality. One reader stands for no others."""
+        return (self.readers > 1) * self.reader_sd * self._both(rng, rng.normal(size=self.readers), [self.readers])
+
+    def ratings(self, rng, cancer, difficulty, skills):
+        """By modality, reader and case."""
+        shape = skills.shape[1], len(difficulty)
+        ratings = sqrt(self.shared) * self._both(rng, difficulty, (1, len(difficulty)))
+        ratings = ratings + sqrt(1 - self.shared) * self._both(rng, rng.normal(size=shape), shape)
+        ratings = np.where(cancer, ratings / self.slope + (self.separations[:, None] + skills)[:, :, None], ratings)
+        if self.lean and self.readers > 1:
+            ratings = ratings + self.lean * self._both(rng, rng.normal(size=shape[0]), shape[:1])[:, :, None]
+        return 1 + np.digitize(ratings, FIVE_POINTS) if self.five_points else ratings
+
+    def readings(self, rng, skills=None):
+        """Those of each modality, by reader. A reader beyond `readers` is an algorithm, and rates every case."""
         cases, difficulty = self._cases(rng)
-        size, cancer = len(difficulty), cases.diseased[cases.stratum]
-
-        def both(common, own):
-            """Two modalities' effects, of which 70% is common to them."""
-            return sqrt(0.7) * common + sqrt(0.3) * rng.normal(size=(2, *own))
-
-        ratings = sqrt(self.shared) * both(difficulty, (1, size))
-        ratings = ratings + sqrt(1 - self.shared) * both(rng.normal(size=(self.readers, size)), (self.readers, size))
-        skill = (self.readers > 1) * self.reader_sd * both(rng.normal(size=(self.readers, 1)), (self.readers, 1))
-        ratings = np.where(cancer, ratings / self.slope + self.separations[:, None, None] + skill, ratings)
-        ratings = np.digitize(ratings, FIVE_POINTS) if self.five_points else ratings
-        groups = 1 + (self.design == "split plot")
-        own = [np.arange(who % groups, size, groups) for who in range(self.readers)]
+        skills = self.skills(rng) if skills is None else skills
+        ratings = self.ratings(rng, cases.diseased[cases.stratum], difficulty, skills)
+        groups, every = 1 + (self.design == "split plot"), np.arange(len(difficulty))
+        own = [every[who % groups :: groups] if who < self.readers else every for who in range(skills.shape[1])]
         return [[Reading(cases, read, rated[read]) for read, rated in zip(own, each, strict=True)] for each in ratings]

@@ -6,12 +6,13 @@ from zlib import crc32
 import numpy as np
 import paired_coverage
 import reader_coverage
+import reader_sizes
 import sizes
 from joblib import Parallel, delayed
 from tails import misses, summary
 
 # Each part has a function that draws and simulates a scenario, what it is called with, and what tabulates the results.
-PARTS = paired_coverage.PARTS | reader_coverage.PARTS | sizes.PARTS
+PARTS = paired_coverage.PARTS | reader_coverage.PARTS | sizes.PARTS | reader_sizes.PARTS
 
 
 def simulated(part, number, seed):

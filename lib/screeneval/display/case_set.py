@@ -9,16 +9,18 @@ from screeneval.analysis import THIN
 from screeneval.analysis.case_set import CaseSet
 from screeneval.analysis.pilot import THIN as THIN_PILOT
 from screeneval.analysis.pilot import thin_strata
+from screeneval.display.issue import IssueView
 from screeneval.display.tables import Table
-from screeneval.display.terms import CASES, Noun, Terms
-from screeneval.display.view import Picture, View, draw, figure, frame, paragraph, table
+from screeneval.display.terms import Noun
+from screeneval.display.view import Picture, draw, figure, frame, paragraph, table
 from screeneval.display.words import capital, counted, listed, percent, sentences, when
+from screeneval.inputs.key import FORMAT
 
 
-class CaseSetView(View):
+class CaseSetView(IssueView):
     def __init__(self, plan: CaseSet) -> None:
         super().__init__(plan)
-        self.plan, self.settings, self.terms = plan, plan.settings, Terms.of(plan.settings, CASES)
+        self.plan = plan
         self.examinations = self.terms.units if self.settings.unit else Noun("examination", "examinations")
 
     def _basis(self) -> str:
@@ -44,13 +46,26 @@ class CaseSetView(View):
     def _classes(self) -> list[str]:
         return [self.terms.diseased(self.plan.diseased), self.terms.healthy(self.plan.size - self.plan.diseased)]
 
+    def _spare(self) -> str:
+        plan, who = self.plan, "people" if "person" in self.plan.rows else self.examinations
+        parts = [
+            when(
+                plan.reserves.any(), f"{plan.reserves.sum():,} reserves, each to replace an unusable one of its stratum"
+            ),
+            when(
+                plan.practice.any(), f"a practice set of {plan.practice.sum():,}, from {who} who are not in the study"
+            ),
+        ]
+        return when(any(parts), f"There will also be {', and '.join(filter(None, parts))}.")
+
     def verdict(self) -> list[str]:
         plan, se, folder = self.plan, self.plan.standard_error, self.settings.issue_to
         return [
             f"Draw {self.terms.units(plan.size)}: {listed(self._classes())}.",
             f"The expected standard error of one reader's AUC is {se:.4f}, so a 95% interval of about "
             f"±{1.96 * se:.3f}. This rests on {self._basis()}. {counted(len(plan.readers), 'reader')} will make "
-            f"{len(plan.readings):,} readings in all.",
+            f"{len(self.issue.readings):,} readings in all.",
+            self._spare(),
             f"The worklists, the pull list and the key were issued to {folder.name}. Keep the key from the readers."
             if folder
             else "This is only a plan. Set issue_to to write the worklists and the key.",
@@ -65,6 +80,22 @@ class CaseSetView(View):
             )
         if plan.pilot and plan.pilot.unrated:
             yield f"{plan.pilot.unrated:,} of the pilot's {units} have no rating and were left out."
+        yield from plan.notes
+        if short := plan.strata.index[plan.reserves < self.settings.reserve].tolist():
+            yield (
+                f"The registry has too few {units} left for {self.settings.reserve:,} reserves in "
+                f"{listed(named(short))}."
+            )
+        if self.issue.design.format < FORMAT:
+            yield (
+                "The folder holds this study as an earlier release issued it, with all of a reader's sessions in one "
+                "worklist. Nothing in it was changed."
+            )
+        elif self.settings.issue_to and not self.settings.given("rating_scale range"):
+            yield (
+                "The worklists accept any rating, because there is no rating_scale or range. Tell the readers the "
+                "scale."
+            )
         if plan.exhausted:
             yield f"The registry has no more {units} in {listed(named(plan.exhausted))}, so all of them are drawn."
         if plan.thin:
@@ -78,10 +109,6 @@ class CaseSetView(View):
         plan = self.plan
         return plan.strata.assign(share=plan.expected.weights, spread=plan.expected.spread, drawn=plan.allocation)
 
-    @frame()
-    def worklists(self) -> pd.DataFrame:
-        return self.plan.readings.copy()
-
     @figure()
     def flow(self) -> Picture:
         plan, eligible = self.plan, len(self.plan.eligible)
@@ -90,9 +117,11 @@ class CaseSetView(View):
             f"{eligible:,} eligible {self.examinations}",
             f"{plan.size:,} drawn",
         ]
+        left = {"Reserves": plan.reserves.sum(), "For practice": plan.practice.sum()}
+        left["Not drawn"] = eligible - plan.size - sum(left.values())
         exits = [
             "\n".join(f"{reason}: {rows:,}" for reason, rows in plan.exclusions.items()),
-            f"Not drawn: {eligible - plan.size:,}",
+            "\n".join(f"{name}: {n:,}" for name, n in left.items() if n),
         ]
         caption = (
             f"A person's {self.examinations.one} is chosen at random, but is one with {self.terms.condition} if there "
@@ -141,13 +170,27 @@ class CaseSetView(View):
             "Both figures leave out the variation between readers.",
         )
 
-    @table()
-    def workload(self) -> Table:
-        work = self.plan.readings.groupby("reader", sort=False).agg(
-            {"case": "nunique", "session": "max", "order": "size"}
+    def _sessions(self) -> str:
+        design, units = self.issue.design, self.terms.units
+        if len(design.modalities) == 1:
+            return ""
+        washout = f"separated by a washout of at least {counted(self.settings.washout, 'day')}"
+        return sentences(
+            f"Each reader will have {len(design.modalities)} sessions, {washout}, and will see each of their {units} "
+            f"once in a session{when(design.format == FORMAT, ', under a new identifier each time')}.",
+            f"A session will be read in {len(design.modalities)} blocks, each of one modality and balanced by stratum. "
+            "In a crossover, each block will change modality between sessions, and the modality that comes first will "
+            "rotate among the readers."
+            if design.format == FORMAT
+            else "Every session will mix the modalities evenly.",
         )
-        heads = ["Reader", capital(self.terms.units.many), "Sessions", "Readings"]
-        return Table(work.reset_index().set_axis(heads, axis=1), "What each reader is asked to do.")
+
+    def _form(self) -> str:
+        design = self.issue.design
+        scale = f"of {listed(design.rating_scale)}" if design.rating_scale else ""
+        scale = "from {:g} to {:g}".format(*design.range) if design.range else scale
+        asked = [when(scale, f"a rating on a scale {scale}") or "a rating", when(design.decision, "a recall decision")]
+        return when(scale or design.decision, f"Readers will give {', and '.join(filter(None, asked))}.")
 
     @paragraph()
     def protocol(self) -> str:
@@ -162,9 +205,13 @@ class CaseSetView(View):
             f"in a split-plot design of {groups} groups,"
             if groups > 1
             else when(len(plan.readers) > 1, "in a fully crossed design,"),
-            "in random order. Each stratum will be weighted to its share of",
+            "in random order.",
+            self._sessions(),
+            self._form(),
+            self._spare(),
+            "Each stratum will be weighted to its share of",
             f"all {plan.strata['population'].sum():,} usable {self.examinations}."
-            if "person" in plan.rows
+            if "person" in plan.rows or self.settings.exclude
             else "the eligible population.",
             f"On the basis of {self._basis()}, the expected standard error of one reader's AUC is "
             f"{plan.standard_error:.4f}.",

@@ -3,29 +3,34 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple
 from itertools import groupby
-from math import isfinite, isnan
+from math import isfinite, isnan, nan
 from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from screeneval.display import words
 from screeneval.display.canvas import COLOURS, DASHES, WIDTH, canvas, wrapped
 from screeneval.estimates import Array, Estimate
+from screeneval.roc.curves import Curve
 
 Series = Mapping[str, tuple[ArrayLike, ArrayLike]]
 _GREY = "#666666"
+_MARKERS = "osD^vP"
+_MEAN: dict[str, Any] = {"marker": "D", "markersize": 6, "color": "black"}
 
 
-def _plain_ticks(axis: Axis, log_span: float | None = None) -> None:
+def _plain_ticks(axis: Axis, log_span: float | None = None, most: int = 6) -> None:
     """Ticks as ordinary numbers, also on a logarithmic axis whose ends differ by the factor `log_span`."""
     if log_span is None or log_span < 5:
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
     elif log_span < 12:
         axis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
     else:
@@ -42,18 +47,19 @@ def _legend(axes: Axes, entries: Mapping[str, Artist]) -> None:
         text.set_text(wrapped(label, 22))
 
 
+def _line(at: int) -> dict[str, Any]:
+    return {"color": COLOURS[at % 6], "linestyle": DASHES[(at + at // 6) % 6], "linewidth": 1.8}
+
+
 def _draw(axes: Axes, series: Series) -> dict[str, Artist]:
-    return {
-        label: axes.plot(x, y, color=COLOURS[at % 6], linestyle=DASHES[(at + at // 6) % 6], linewidth=1.8)[0]
-        for at, (label, (x, y)) in enumerate(series.items())
-    }
+    return {label: axes.plot(x, y, **_line(at))[0] for at, (label, (x, y)) in enumerate(series.items())}
 
 
 def lines(series: Series, xlabel: str, ylabel: str, marks: Series | None = None) -> Figure:
     """Curves that differ in colour and dash, with labelled points."""
     with canvas(2.9, 4.7) as (figure, axes):
         entries = _draw(axes, series)
-        for (label, point), marker in zip((marks or {}).items(), "osD^v", strict=False):
+        for (label, point), marker in zip((marks or {}).items(), _MARKERS, strict=False):
             entries[label] = axes.plot(*point, marker, color="black", markersize=5.5, clip_on=False)[0]
         axes.set(xlabel=wrapped(xlabel, 55), ylabel=wrapped(ylabel, 30))
         axes.grid(color="#e6e6e6")
@@ -92,15 +98,92 @@ def panels(parts: Mapping[str, Series], xlabel: str, ylabel: str) -> Figure:
     return figure
 
 
-def roc_curves(series: Series, faint: Iterable[Iterable[tuple[Array, Array]]] = ()) -> Figure:
-    """ROC curves, each over its own group of `faint` ones."""
+def power_curves(
+    parts: Mapping[str, Series], marks: Mapping[str, tuple[float, float] | None], target: float, xlabel: str
+) -> Figure:
+    """Powers in per cent, in titled panels side by side, each with a line at the `target` and perhaps a mark."""
+    with canvas(2.9, 5.4) as (figure, first):
+        first.remove()
+        row = figure.subplots(1, len(parts), sharex=True, sharey=True, gridspec_kw={"wspace": 0.12})
+        for axes, (title, series) in zip(row, parts.items(), strict=True):
+            entries = _draw(axes, series)
+            axes.set(xlabel=wrapped(xlabel, 28), xlim=(0, axes.get_xlim()[1]), ylim=(0, 100.5))
+            axes.axhline(target, color=_GREY, linewidth=0.8)
+            axes.plot(*marks[title] or ([], []), "o", color="black", markersize=5)
+            axes.set_title(title, size=9.5)
+            axes.grid(color="#e6e6e6")
+            _plain_ticks(axes.xaxis, most=3)
+        row[0].set_ylabel("Power (%)")
+        _legend(row[-1], dict(reversed(entries.items())))
+    return figure
+
+
+class Roc(NamedTuple):
+    """A `curve` and a `point` of specificity and sensitivity, either of which may be None, and the readers' own."""
+
+    curve: Curve | None
+    curves: Sequence[Curve] = ()
+    point: tuple[Estimate, Estimate] | None = None
+    points: Sequence[tuple[float, float]] = ()
+
+
+def roc_curves(modalities: Mapping[str, Roc]) -> Figure:
     with canvas(4.0, 4.0) as (figure, axes):
         axes.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8)
-        for at, group in enumerate(faint):
-            for curve in group:
-                axes.plot(*curve, color=COLOURS[at % 6], alpha=0.25, linewidth=0.7)
-        _legend(axes, _draw(axes, series))
+        entries: dict[str, Artist] = {}
+        for at, (label, own) in enumerate(modalities.items()):
+            line: dict[str, Any] = _line(at) | {"marker": _MARKERS[at % 6] * bool(own.point), "mec": "white", "ms": 7.5}
+            line["linestyle"] = line["linestyle"] if own.curve else ""
+            for curve in own.curves:
+                axes.plot(*curve, color=line["color"], alpha=0.25, linewidth=0.7)
+            for cleared, found in own.points:
+                axes.plot(1 - cleared, found, line["marker"], color=line["color"], alpha=0.35, markersize=3.5)
+            if own.curve:
+                axes.plot(*own.curve, **_line(at))
+            if own.point:
+                x, y = own.point
+                cross = [1 - x.low, 1 - x.high, nan, 1 - x.value, 1 - x.value], [y.value, y.value, nan, y.low, y.high]
+                axes.plot(*cross, color=line["color"], linewidth=1, zorder=3)
+                axes.plot(1 - x.value, y.value, **line, zorder=4, clip_on=False)
+            entries[label] = Line2D([], [], **line)
+        _legend(axes, entries)
         axes.set(xlabel="False-positive fraction (1 − specificity)", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.005))
+    return figure
+
+
+def reader_changes(grid: Mapping[str, Mapping[str, Mapping[str, Estimate]]], margins: Mapping[str, float]) -> Figure:
+    """Differences by comparison (a row of panels), measure (a column) and reader. The reader "" is their mean."""
+    measures = list(dict.fromkeys(measure for panels in grid.values() for measure in panels))
+    readers = [[*dict.fromkeys(who for own in row.values() for who in own if who), ""] for row in grid.values()]
+    heights = [min(0.2 * len(own), 6 / len(grid)) + 0.2 for own in readers]
+    with canvas(sum(heights) + 0.8 * len(grid), 3.2 + 0.7 * len(measures)) as (figure, first):
+        first.remove()
+        spacing = {"height_ratios": heights, "hspace": 0.9 * len(grid) / sum(heights), "wspace": 0.15}
+        rows = figure.subplots(len(grid), len(measures), squeeze=False, sharex="col", gridspec_kw=spacing)
+        for row, (title, panels), names, height in zip(rows, grid.items(), readers, heights, strict=True):
+            for axes, measure in zip(row, measures, strict=True):
+                axes.axvline(0, color=_GREY, linewidth=0.8)
+                if measure in margins:
+                    axes.axvline(margins[measure], color=COLOURS[1], linestyle="--", linewidth=1.2)
+                for style, kept in (({"marker": "s", "markersize": 3.5, "color": COLOURS[0]}, 1), (_MEAN, 0)):
+                    own = [
+                        (names.index(who), each) for who, each in panels.get(measure, {}).items() if bool(who) == kept
+                    ]
+                    at, (value, low, high) = (
+                        [y for y, _ in own],
+                        np.reshape([astuple(e)[:3] for _, e in own], (-1, 3)).T,
+                    )
+                    axes.hlines(at, low, high, color=style["color"], linewidth=1.2 if kept else 2)
+                    axes.plot(value, at, linestyle="", **style)
+                labels = [
+                    (who if len(who) <= 28 else f"{who[:27]}…") if height > 0.14 * len(names) else ""
+                    for who in names[:-1]
+                ]
+                _rows(axes, [*labels, "Mean"] if axes is row[0] else [""] * len(names), ())
+                _plain_ticks(axes.xaxis, most=6 if len(measures) == 1 else 3)
+                axes.tick_params(labelbottom=True)
+                axes.set_xlabel(measure)
+            row[0].set_title(wrapped(title, 50), loc="left", size=9.5, weight="bold")
     return figure
 
 

@@ -1,18 +1,17 @@
-"""The sentences, tables and figures of a reader study."""
+"""The sentences of a reader study."""
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
-from typing import Any
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from screeneval.analysis import THIN
+from screeneval.analysis.endpoints import AUC, SENSITIVITY, SPECIFICITY
 from screeneval.analysis.reader_roc import ReaderStudy, means
-from screeneval.display.tables import Table
+from screeneval.analysis.readings import Readings
 from screeneval.display.terms import CASES, Terms
-from screeneval.display.view import Picture, View, draw, figure, frame, paragraph, table
+from screeneval.display.view import View, paragraph
 from screeneval.display.words import (
     capital,
     counted,
@@ -20,69 +19,120 @@ from screeneval.display.words import (
     listed,
     number,
     p_is,
-    p_value,
     percent,
     sentences,
     significant,
     when,
 )
 from screeneval.estimates import Estimate
-from screeneval.roc.curves import average_curve
-from screeneval.roc.inference import FEWEST
+from screeneval.roc.inference import FEWEST, Mean
 from screeneval.roc.population import class_shares
-from screeneval.roc.readers import RESAMPLES
+
+MEASURES = {AUC: "AUC", SENSITIVITY: "sensitivity", SPECIFICITY: "specificity"}
 
 
-def _called(modality: str) -> str:
+def called(modality: str) -> str:
     return f"modality {modality}" if modality.isdecimal() else modality
 
 
-class ReaderView(View):
+def losses(study: Readings) -> str:
+    """The ratings that were not used, by cause. Those of withdrawn cases were not meant to be."""
+    lost = study.audit.drop(columns=["used", "case withdrawn"]).sum()
+    return "; ".join(f"{use}: {n:,}" for use, n in lost.items() if n)
+
+
+class ReaderWords(View):
     def __init__(self, study: ReaderStudy) -> None:
         super().__init__(study)
         self.study, self.settings = study, study.settings
         self.terms = Terms.of(self.settings, CASES, repeats=bool(self.settings.cluster))
-        self.units, self.reference = self.terms.units, _called(study.reference)
+        self.units, self.reference = self.terms.units, called(study.reference)
         self.whose = "population's" if study.of_population else "case set's"
+        self.curved = len(study.two_valued) < len(study.rated)
+
+    def files(self) -> Sequence[Path]:
+        key = self.study.ratings.tables.key
+        return [key.path] if key and key.path else []
 
     def _using(self, modality: str) -> str:
-        return when(len(self.study.readings) > 1, f" for {_called(modality)}")
+        return when(len(self.study.rated) > 1, f" for {called(modality)}")
 
-    def _by_modality(self, estimates: Mapping[str, Estimate]) -> str:
+    def _by_modality(self, estimates: Mapping[str, Estimate], decimals: int = 3, scale: float = 1) -> str:
         return listed(
-            interval(each, 3, alpha=self.settings.alpha) + self._using(name) for name, each in estimates.items()
+            interval(each, decimals, scale, None if at else self.settings.alpha) + self._using(name)
+            for at, (name, each) in enumerate(estimates.items())
         )
 
-    def _on_change(self, name: str) -> str:
-        study, change, margin = self.study, self.study.changes[name], self.settings.margin
-        opening = (
-            f"The difference in AUC, {_called(name)} minus {self.reference}, "
-            f"is {interval(change, 3, alpha=self.settings.alpha, apart=[0, -(margin or 0)])}"
-            + when(not study.same_panel, f" in the {counted(len(study.compared[name]), 'reader')} who used both")
-        )
+    def _base(self, name: str) -> str:
+        """What a modality is compared with."""
+        study = self.study
+        if name not in study.algorithms or study.reference in study.algorithms or len(study.compared[name]) == 1:
+            return self.reference
+        return "the mean reader" + when(len(study.panels) > 1, f" of {self.reference}")
+
+    def _on_change(self, key: str, name: str, first: bool) -> str:
+        study, endpoint, alpha = self.study, self.study.endpoints[key], self.settings.alpha
+        change, margin, paired = endpoint.changes[name], endpoint.margin, len(study.compared[name])
+        opening = f"The difference in {MEASURES[key]}{when(first, f', {called(name)} minus {self._base(name)},')} is "
+        opening += interval(change, 3, alpha=alpha if first else None, apart=[0, -(margin or 0)])
+        if first and not study.same_panel and name not in study.algorithms:
+            opening += f" in the {counted(paired, 'reader')} who used both"
         if isnan(change.p):
             why = when(isnan(change.se), f": it does not vary over readers or {self.units}")
             return f"{opening}, and cannot be tested{when(margin, ', against the margin or otherwise')}{why}."
-        finding = f"significantly {'higher' if study.higher(name) else 'lower'}"
-        adjusted = when(len(study.compared) > 1, "adjusted ")
+        finding = f"significantly {'higher' if change.value > 0 else 'lower'}"
+        adjusted = when(study.is_adjusted(name), "adjusted ")
         stricter = ", although the interval, which is not adjusted for the other comparisons, excludes"
-        return sentences(
-            f"{opening}: {finding if study.significant(name) else 'not a significant difference'} "
-            f"({adjusted}{p_is(change.p_adjusted)})"
-            f"{when(change.p < self.settings.alpha and not study.significant(name), f'{stricter} 0')}.",
-            margin
-            and f"At a margin of {margin:g}, {_called(name)} is "
-            f"{when(not study.noninferior(name), 'not shown to be ')}non-inferior "
-            f"({adjusted}one-sided {p_is(study.noninferiority[name])}, against {self.settings.alpha / 2:g})"
-            f"{when(change.low > -margin and not study.noninferior(name), f'{stricter} that loss')}.",
-            not (margin or study.significant(name)) and "That does not show that they are equivalent.",
+        tested = f"({adjusted}{p_is(change.p_adjusted)})"
+        tested += when(change.p < alpha and not endpoint.significant(name), f"{stricter} 0")
+        difference = f"{finding if endpoint.significant(name) else 'not a significant difference'} {tested}"
+        if not margin:
+            return f"{opening}: {difference}."
+        shown = f"{when(not endpoint.noninferior(name), 'not shown to be ')}non-inferior"
+        at_margin = (
+            f"({adjusted}one-sided {p_is(endpoint.noninferiority[name].p)}{when(first, f', against {alpha / 2:g}')})"
+        )
+        at_margin += when(change.low > -margin and not endpoint.noninferior(name), f"{stricter} that loss")
+        if first:
+            return f"{opening}: {difference}. At a margin of {margin:g}, {called(name)} is {shown} {at_margin}."
+        return (
+            f"{opening}: {shown} at a margin of {margin:g} "
+            f"{at_margin}{when(endpoint.significant(name), f', and {difference}')}."
         )
 
+    def _on_comparison(self, name: str) -> str:
+        study = self.study
+        keys = [key for key, own in study.endpoints.items() if name in own.compared]
+        if {name, study.reference} & set(study.two_valued) and AUC not in study.margins and len(keys) > 1:
+            keys.remove(AUC)
+        open_ended = name not in study.joint and any(
+            not (own.margin or own.significant(name) or isnan(own.changes[name].p))
+            for own in map(study.endpoints.__getitem__, keys)
+        )
+        return sentences(
+            *(self._on_change(key, name, key == keys[0]) for key in keys),
+            open_ended and "A difference that is not significant does not show that they are equivalent.",
+        )
+
+    def _on_joint(self, name: str) -> str:
+        study, met = self.study, self.study.joint[name].p < self.settings.alpha / 2
+        criteria = {
+            key: f"{'non-inferior' if own.margin else 'higher'} {MEASURES[key]}" for key, own in study.margins.items()
+        }
+        opening = f"Against {self._base(name)}, {called(name)}"
+        if met:
+            return (
+                f"{opening} met {'both' if len(criteria) == 2 else 'all three'} criteria: {listed(criteria.values())}."
+            )
+        failed = [text for key, text in criteria.items() if not study.margins[key].noninferior(name)]
+        why = f": {listed(failed)} {'was' if len(failed) == 1 else 'were'} not shown" if failed else ""
+        return f"{opening} did not meet the criteria{why or ', once the other comparisons are allowed for'}."
+
     def _on_no_interval(self) -> str:
-        lacking = [name for name, auc in self.study.aucs.items() if isnan(auc.low)]
+        lacking = [name for name, auc in self.study.auc.means.items() if isnan(auc.low)]
         if not lacking:
             return ""
-        units = self.study.support(lacking[0]).units
+        units = Mean.of([*self.study.auc.scores[lacking[0]].values()]).support.units
         kind = self.terms.diseased if units.argmin() else self.terms.healthy
         return (
             f"There is no interval{self._using(lacking[0])}, because the {kind} are worth only "
@@ -91,21 +141,37 @@ class ReaderView(View):
         )
 
     def _on_decisions(self) -> str:
-        sensitivities, specificities = self.study.decisions(True), self.study.decisions(False)
-        return " ".join(
-            f"The ratings{self._using(name)} take two values, so they are a decision, with a sensitivity of "
-            f"{interval(each, alpha=self.settings.alpha)} and a specificity of {interval(specificities[name])}. "
-            "Their AUC is only the mean of the two."
-            for name, each in sensitivities.items()
+        study = self.study
+        if not study.called:
+            return ""
+        found, cleared = (self._by_modality(study.endpoints[key].means) for key in (SENSITIVITY, SPECIFICITY))
+        return f"The decision's sensitivity is {found}. Its specificity is {cleared}."
+
+    def _on_two_values(self) -> str:
+        names = self.study.two_valued
+        whose = when(self.curved, f" for {listed(map(called, names))}" if names else "")
+        return when(
+            names, f"The ratings{whose} take two values, so their AUC is only the mean of sensitivity and specificity."
+        )
+
+    def _on_rates(self) -> str:
+        study = self.study
+        if not (study.called and study.prevalence):
+            return ""
+        return (
+            f"At the population's prevalence of {significant(1000 * study.prevalence)} per 1,000, the recalls per "
+            f"1,000 would be {self._by_modality(study.recall_rate.means, 0, 1000)}, and the {self.terms.diseased} "
+            f"found {self._by_modality(study.detection_rates, 1, 1000)}. The positive predictive value would be "
+            f"{self._by_modality(study.ppvs)}."
         )
 
     def _on_sensitivity(self) -> str:
         study, wanted = self.study, percent(self.settings.specificity)
         found = {name: each for name, each in study.left_means("sensitivity").items() if not isnan(each.value)}
-        said = [found and f"At a specificity of {wanted}, the sensitivity is {self._by_modality(found)}."]
-        if any(isnan(each.low) > isnan(study.aucs[name].low) for name, each in found.items()):
+        said = [found and f"At a specificity of {wanted}, the curve's sensitivity is {self._by_modality(found)}."]
+        if any(isnan(each.low) > isnan(study.auc.means[name].low) for name, each in found.items()):
             said.append(f"There are too few {self.terms.healthy} for an interval at that specificity.")
-        for name in (name for name in study.readings if name not in found and name not in study.decided):
+        for name in (name for name in study.rated if name not in found and name not in study.two_valued):
             low, high = study.specificities(name)
             said.append(
                 f"There is no sensitivity at a specificity of {wanted}{self._using(name)}, because that lies beyond a "
@@ -116,19 +182,25 @@ class ReaderView(View):
         return sentences(*said)
 
     def _on_scope(self) -> str:
-        study = self.study
+        study, readers, fixed = self.study, len(self.study.readers), self.settings.fixed_readers
+        only = f"an interval covers the choice of {self.units} only."
         if not study.same_panel:
-            panels = listed(counted(len(panel), "reader") + self._using(name) for name, panel in study.readings.items())
+            panels = listed(counted(len(panel), "reader") + self._using(name) for name, panel in study.panels.items())
             return sentences(
                 f"The readers differ by modality: {panels}.",
-                f"An interval covers the choice of {self.units}, and of readers where it rests on more than one.",
-                len(study.compared) < len(study.readings) - 1
+                f"They are taken as fixed, so {only}"
+                if fixed
+                else f"An interval covers the choice of {self.units}, and of readers where it rests on more than one.",
+                len(study.compared) < len(study.rated) - 1
                 and "A modality that shares no reader with the reference is not compared with it.",
             )
-        if study.readers == 1:
-            return f"There is one reader, so an interval covers the choice of {self.units} only."
+        if readers < 2:
+            return f"{'There is one reader' if readers else 'An algorithm stands for no others'}, so {only}"
+        whose = "The readers' figures are" if study.algorithms else "This is"
+        if fixed:
+            return f"{whose} the mean of these {readers} readers, and holds for no others: {only}"
         return (
-            f"This is the mean of {study.readers} readers, and an interval covers the choice of both readers and "
+            f"{whose} the mean of {readers} readers, and an interval covers the choice of both readers and "
             f"{self.units}."
         )
 
@@ -136,9 +208,11 @@ class ReaderView(View):
         study, shares = self.study, self.study.cases.weights
         if not study.of_population:
             return (
-                "No population counts were given. This is the population's AUC only if each class was sampled at "
+                "No population counts were given. The figures are the population's only if each class was sampled at "
                 "random."
             )
+        if not self.curved:
+            return ""
         if not study.weighted:
             return "Each class is a single stratum, so this is also the raw AUC of the case set."
         raw = listed(f"{value:.3f}{self._using(name)}" for name, value in means(study.raw).items())
@@ -162,21 +236,28 @@ class ReaderView(View):
             f"{self.terms.condition}{when(not self._on_no_interval(), ', which the intervals allow for')}."
         )
 
-    def _findings(self) -> tuple[str, str]:
-        headline = f"The {self.whose} AUC is {self._by_modality(self.study.aucs)}."
-        return headline, sentences(
-            self._on_no_interval(), self._on_decisions(), *map(self._on_change, self.study.compared)
-        )
+    def _on_areas(self) -> str:
+        return f"The {self.whose} AUC is {self._by_modality(self.study.auc.means)}."
+
+    def _findings(self, brief: bool = False) -> list[str]:
+        """The first is the headline. Beside a joint verdict, `brief` ones leave the decision's levels to a table."""
+        levels = [when(self.curved, self._on_areas()), when(not (brief and self.study.joint), self._on_decisions())]
+        joint = sentences(*map(self._on_joint, self.study.joint))
+        headline, *others = filter(None, [joint, *levels])
+        others = [*others, self._on_two_values(), self._on_no_interval()]
+        return [headline, sentences(*others), *map(self._on_comparison, self.study.compared)]
 
     def verdict(self) -> list[str]:
-        return [*self._findings(), sentences(self._on_scope(), self._on_clusters(), self._on_raw())]
-
-    def _losses(self) -> str:
-        return "; ".join(f"{use}: {n:,}" for use, n in self.study.audit.drop(columns="used").sum().items() if n)
+        return [*self._findings(brief=True), sentences(self._on_scope(), self._on_clusters(), self._on_raw())]
 
     def _doubts(self) -> Iterator[tuple[str, str]]:
         """Cautions as a fact, which a manuscript carries too, and as advice."""
         study = self.study
+        if study.dropped:
+            whose = listed(who + self._using(name) for name, who in study.dropped)
+            yield f"There were too few ratings to use from {whose}: under 2 in a stratum.", ""
+        if study.undecided:
+            yield f"Of the ratings that were used, {study.undecided:,} had no usable decision.", ""
         if study.thin:
             strata = listed(map(self.terms.stratum, study.thin))
             yield f"A reader rated fewer than {THIN} {self.units} in {strata}, so the estimates are rough.", ""
@@ -187,179 +268,110 @@ class ReaderView(View):
                 "A higher rating must mean more suspicious: check the direction of the scale, and that BI-RADS 0 is "
                 "not ranked lowest.",
             )
+        for name in study.reversed_decisions:
+            yield f"The decision{self._using(name)} is worse than chance.", "Check which of its codes is positive."
 
     def cautions(self) -> Iterator[str]:
         study = self.study
-        if losses := self._losses():
-            yield f"Not every rating could be used ({losses})."
+        if lost := losses(study):
+            yield f"Not every rating could be used ({lost})."
         yield sentences(*study.ratings.notes)
         yield from (sentences(*each) for each in self._doubts())
-        if self.settings.margin and not self.settings.reference_modality:
+        if study.margins and not self.settings.reference_modality and len(study.panels) != 1:
             yield (
                 f"The reference was taken to be {self.reference}. If it is not the established modality, set "
                 "reference_modality."
             )
 
-    @frame()
-    def curves(self) -> pd.DataFrame:
-        curves = {
-            (name, who): pd.DataFrame(dict(zip(("fpf", "tpf"), reading.curve(), strict=True)))
-            for name, panel in self.study.readings.items()
-            for who, reading in panel.items()
-        }
-        return pd.concat(curves, names=["modality", "reader"]).droplevel(-1).reset_index()
+    def _on_calls(self) -> str:
+        given = self.settings.threshold
+        if isinstance(given, dict):
+            return (
+                "A call was a rating of at least "
+                f"{listed(f'{text} for {called(name)}' for name, text in given.items())}."
+            )
+        return when(given, f"A call was a rating of at least {given}.")
 
-    @table()
-    def audit(self) -> Table:
-        rows = self.study.audit.rename(columns={"used": "ratings used"}).rename(columns=capital)
-        return Table(
-            rows.rename_axis("Reader").reset_index(),
-            f"Every rating, by reader. A second rating of the same {self.units.one} counts once if the two agree, and "
-            "not at all if they conflict. An unknown case has no ID, or one that is not in the key.",
-        )
-
-    @table()
-    def strata(self) -> Table:
-        study = self.study
-        columns: dict[str, Any] = {
-            "Stratum": self.terms.strata(study.strata.index),
-            capital(self.units.many): study.drawn,
-        }
-        columns["Fewest rated"] = study.fewest_rated.tolist()
-        if "population" in study.strata:
-            columns |= {"Population": study.strata["population"].tolist(), "Share of class": study.cases.weights}
-        return Table(
-            columns,
-            f"The case set, and the fewest {self.units} that any reader rated in a modality."
-            + when(study.weighted, f" Each reader's weights use the {self.units} that they rated."),
-            {"Share of class": partial(percent, decimals=1)},
-        )
-
-    @figure()
-    def roc(self) -> Picture:
-        curves = {name: [each.curve() for each in panel.values()] for name, panel in self.study.readings.items()}
-        several = self.study.readers > 1
-        return Picture(
-            draw.roc_curves(
-                {_called(name) or "ROC curve": average_curve(own) for name, own in curves.items()},
-                [[average_curve([curve]) for curve in own] for own in curves.values()] if several else (),
-            ),
-            f"The {self.whose} ROC curve."
-            + when(
-                several, " Faint lines are the readers. They are averaged along the diagonal, which keeps the mean AUC."
-            ),
-            f"ROC curves. {self._findings()[0]}",
-        )
-
-    @table()
-    def readers(self) -> Table:
-        study, auc, rows = self.study, f"AUC ({percent(1 - self.settings.alpha)} CI)", list[list[Any]]()
-        checks = {"Raw AUC": study.raw} if study.weighted else {}
-        checks |= {"By imputation": study.imputed} if study.stratified else {}
-        for name, panel in study.readings.items():
-            for who, reading in panel.items():
-                own, used = (
-                    study.own_aucs[name][who],
-                    " to ".join(map(significant, np.quantile(reading.rating, [0, 1]))),
-                )
-                rows.append([name, who, used, own, own.se, *(check[name][who] for check in checks.values())])
-            if len(panel) > 1:
-                mean = study.aucs[name]
-                rows.append([name, "Mean", None, mean, mean.se, *(means(check)[name] for check in checks.values())])
-        first = len(study.readings) == 1
-        return Table(
-            [row[first:] for row in rows],
-            f"The range of each reader's ratings{when(self.settings.scale, ', as places on the scale')}, "
-            "and their AUC with its interval."
-            + when(
-                study.stratified,
-                " The last column, a cross-check, is the multiple-imputation estimate of Zur et al. (2015).",
-            ),
-            {auc: 3, "SE": 4, **dict.fromkeys(checks, 3)},
-            ["Modality", "Reader", "Ratings", auc, "SE", *checks][first:],
-        )
-
-    @table()
-    def classic(self) -> Table:
-        study, head = self.study, f"Estimate ({percent(1 - self.settings.alpha)} CI)"
-        rows = [[f"AUC{self._using(name)}", each, each.se, None] for name, each in study.classic_aucs.items()]
-        rows += [
-            [f"{capital(_called(name))} minus {self.reference}", each, each.se, each.p]
-            for name, each in study.classic_changes.items()
-        ]
-        width = 4 if study.compared else 3
-        return Table(
-            [row[:width] for row in rows],
-            "For comparison with other software, the classic symmetric "
-            f"{'Obuchowski-Rockette' if study.readers > 1 else 'DeLong'} results. With high AUCs or few "
-            f"{self.terms.diseased} these intervals miss too often, so the verdict does not use them.",
-            {head: 3, "SE": 4, "p": p_value},
-            ["Measure", head, "SE", "p"][:width],
-        )
-
-    @paragraph(lambda study: len(study.left_end["sensitivity"]) < len(study.readings))
-    def no_left_end(self) -> str:
-        return sentences(self._on_sensitivity(), self.study.decided and "A decision has no curve to read them from.")
-
-    @table(lambda study: len(study.decided) < len(study.readings))
-    def left_end(self) -> Table:
-        study, head, rows = self.study, f"Estimate ({percent(1 - self.settings.alpha)} CI)", []
-        for measure, label in (("partial_auc", "Partial AUC"), ("sensitivity", "Sensitivity")):
-            rows += [[label + self._using(name), mean] for name, mean in study.left_means(measure).items()]
-            changes = study.differences(study.left_end[measure])
-            rows += [[f"{label}, {_called(name)} minus {self.reference}", change] for name, change in changes.items()]
-        return Table(
-            rows,
-            f"The partial AUC above a specificity of {percent(self.settings.specificity)}, and the sensitivity at it. "
-            f"The variation between {self.units} comes from {RESAMPLES} stratified bootstrap resamples.",
-            {head: 3},
-            ["Measure", head],
+    def _on_criteria(self) -> str:
+        study, limits = self.study, self.study.margins.items()
+        if not limits:
+            return ""
+        wanted = listed(f"{number(-(own.margin or 0), 3)} for {MEASURES[key]}" for key, own in limits)
+        claim = "Non-inferiority" if any(own.margin for _, own in limits) else "Superiority"
+        return sentences(
+            f"{'Success' if study.joint else claim} required the lower {percent(1 - self.settings.alpha)} limit of the "
+            "difference to exceed "
+            f"{wanted}{when(any(map(study.is_adjusted, study.compared)), ', with the same adjustment')}.",
+            study.joint and "As all had to hold, the endpoints were not adjusted for one another.",
         )
 
     @paragraph()
     def methods(self) -> str:
-        study, settings = self.study, self.settings
+        study, settings, several = self.study, self.settings, len(self.study.readers) > 1
+        measures = [when(self.curved, "the empirical area under the ROC curve (AUC), counting ties as one half")]
+        measures += [when(study.called, "the sensitivity and specificity of the decision")]
         return sentences(
-            "Methods. We estimated the empirical area under the ROC curve (AUC), counting ties as one half"
+            f"Methods. We estimated {', and '.join(filter(None, measures))}"
             + when(study.stratified, ", with each stratum weighted to its share of the population")
             + when(settings.weight, f", with each {self.units.one} given its sampling weight")
             + ".",
+            self._on_calls(),
+            study.called
+            and study.prevalence
+            and "Rates and predictive values follow from the population's prevalence.",
             not study.crossed
             and f"Readers did not all rate the same {self.units}, and the covariances allow for that.",
-            f"Its variance was estimated by {when(study.stratified, 'a stratified form of ')}"
+            f"Variances were estimated by {when(study.stratified, 'a stratified form of ')}"
             f"{when(settings.weight, 'a weighted form of ')}DeLong's method"
             f"{when(settings.cluster, ', extended to clustered data as by Obuchowski')}.",
-            study.readers > 1
-            and f"Readers and {self.units} were treated as random, by the Obuchowski-Rockette method.",
+            several
+            and f"Readers {'were treated as fixed and ' if settings.fixed_readers else 'and '}{self.units} "
+            f"{when(not settings.fixed_readers, 'were treated ')}as random, by the Obuchowski-Rockette method.",
+            several
+            and study.algorithms
+            and "An algorithm was compared with the mean reader by taking its difference from each reader.",
             "Intervals were Wilson score intervals with Student's critical values, whose variance allowed for one",
             f"unseen {self.units.one} rated like the other class.",
             study.compared
-            and "Each limit of a difference was the wider of the symmetric limit and the one recovered from those "
+            and "Each limit of a difference was the wider of a symmetric limit and the one recovered from those "
             "intervals (MOVER), and its p-value was found by inverting that interval.",
-            len(study.compared) > 1 and "P-values were adjusted for the number of comparisons by Holm's method.",
-            settings.margin
-            and f"Non-inferiority required the lower {percent(1 - settings.alpha)} limit of the difference in AUC to "
-            f"exceed {number(-settings.margin, 3)}{when(len(study.compared) > 1, ', with the same adjustment')}.",
-            study.left_end["sensitivity"]
+            any(map(study.is_adjusted, study.compared))
+            and "P-values were adjusted for the number of comparisons by Holm's method"
+            f"{when(study.algorithms and study.readers, ', among the algorithms and among the other modalities')}.",
+            self._on_criteria(),
+            study.left_end["sensitivity"].readings
             and f"The sensitivity at a specificity of {percent(settings.specificity)} was interpolated, with a "
             f"stratified bootstrap of the {'clusters' if settings.cluster else self.units}.",
+            settings.subgroup and "Subgroups were exploratory, and were not adjusted for their number.",
         )
+
+    def _on_work(self) -> str:
+        study, cases, used = self.study, self.study.rated_cases, self.study.audit["used"]
+        diseased, plain = cases["count"][cases["diseased"]].sum(), self.terms.diseased.many == "cancers"
+        mix = f"{self.units(cases['count'].sum())}, {diseased:,} of them "
+        mix += "cancers" if plain else f"with {self.terms.condition}"
+        sizes = {name: own.sizes.sum() for name in study.algorithms for own in study.rated[name].values()}
+        scored = [f"{capital(called(name))} scored {self.units(size)}." for name, size in sizes.items()]
+        if not study.readers:
+            return sentences(f"The set had {mix}.", *scored)
+        readers = counted(len(study.readers), "reader")
+        return sentences(f"{readers} gave {used[study.readers].sum():,} usable ratings of {mix}.", *scored)
 
     @paragraph()
     def results(self) -> str:
-        study, cases, (headline, changes) = self.study, self.study.rated_cases, self._findings()
-        diseased, plain = cases["count"][cases["diseased"]].sum(), self.terms.diseased.many == "cancers"
+        study, key = self.study, self.study.ratings.tables.key
         silent = int((study.audit["used"] == 0).sum())
+        changes = [new for step in (key.design.steps if key and key.design else ()) for new in step.withdrawn.values()]
         return sentences(
-            f"Results. {counted(study.readers, 'reader')} gave {study.audit['used'].sum():,} usable ratings of",
-            f"{self.units(cases['count'].sum())}, {diseased:,} of them "
-            f"{'cancers' if plain else f'with {self.terms.condition}'}.",
+            f"Results. {self._on_work()}",
+            changes
+            and f"We withdrew {self.units(len(changes))}, and replaced {sum(map(bool, changes)):,} by reserves.",
             self._on_clusters(),
-            self._losses() and f"Some ratings could not be used ({self._losses()}).",
+            losses(study) and f"Some ratings could not be used ({losses(study)}).",
             silent and f"{counted(silent, 'other reader')} gave no usable rating.",
-            headline,
+            *self._findings(),
             not study.same_panel and self._on_scope(),
-            changes,
+            self._on_rates(),
             self._on_sensitivity(),
             *(fact for fact, _ in self._doubts()),
         )

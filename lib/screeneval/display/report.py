@@ -19,7 +19,7 @@ from screeneval.display.canvas import rendered
 from screeneval.display.digest import digest
 from screeneval.display.result import Result, as_json
 from screeneval.display.tables import Cited, Formats, Table, as_html, users_table
-from screeneval.display.view import Picture
+from screeneval.display.view import Attachment, Picture
 from screeneval.display.words import listed, sentences
 from screeneval.errors import InputError
 from screeneval.inputs.provenance import Provenance
@@ -106,10 +106,16 @@ class Report:
                     self._table(name, table, repr(result.settings))
                 case Picture() as picture:
                     self._figure(name, picture, repr(result.settings))
+                case Attachment() as file:
+                    self._attachment(name + file.suffix, file)
                 case str() | None as text:
                     self.say(text)
                 case _:
                     raise InputError(f"`{name}` has no caption. Show it with report.table, if a report may hold it.")
+
+    def _attachment(self, name: str, file: Attachment) -> None:
+        html = _paragraphs(f"{file.caption}, {name}:") + f"<pre><code>{escape(file.text)}</code></pre>"
+        self._show(html, file.text, files={name: file.text})
 
     def _number(self, kind: str, name: str, caption: str, owner: str) -> tuple[str, str]:
         """A name for the file that nothing else has, and the numbered caption as HTML.

@@ -75,6 +75,7 @@ class Result:
     verdict, headline, cautions  The answer, in words.
     each key of results.json     As an attribute, or as in result["auc[With AI]"]. to_dict() gives them all.
     tables, figures, paragraphs  By name: DataFrames of numbers, matplotlib figures, and text.
+    attachments                  By name, the text of any study files for the next step.
     data                         The rows as they were read, with words for codes. No report shows them.
     settings, rerun(...)         The checked parameters, and the same study with some of them changed.
     """
@@ -82,6 +83,7 @@ class Result:
     tables: Mapping[str, pd.DataFrame]
     figures: Mapping[str, "Figure"]
     paragraphs: Mapping[str, str]
+    attachments: Mapping[str, str]
     _view: View
     _rerun: Callable[..., "Result"]
     _results: Named[Any]
@@ -100,6 +102,7 @@ class Result:
 
         vars(self).update(_view=view, _rerun=rerun, _results=computed, _made=made, paragraphs=named("paragraph"))
         vars(self).update(tables=named("table", Table.numbers), figures=named("figure", attrgetter("figure")))
+        vars(self).update(attachments=named("attachment", attrgetter("text")))
         # Properties, because Jupyter's Tab does not look inside an object that has a __getattr__.
         own = {stem: property(methodcaller("_under", stem)) for stem in (key.partition("[")[0] for key in results)}
         own |= {name: property(methodcaller("exhibit", name)) for name, kind in exhibits.items() if kind == "frame"}

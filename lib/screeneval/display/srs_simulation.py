@@ -147,7 +147,7 @@ class SimulationView(ClaimsView):
         curves = {"Population": roc_curve(*simulation.target.distributions)}
         curves |= {cell.method: mean_curve(cell, self.settings.seed) for cell in simulation.chosen}
         return Picture(
-            draw.roc_curves(curves),
+            draw.roc_curves({name: draw.Roc(curve) for name, curve in curves.items()}),
             f"Each method's average ROC curve against the population's, for {self.units(simulation.size)}{self._where}"
             f"{when(share, f' and a share of {percent(share or 0)}')}. A method without bias lies on the population's "
             "curve.",

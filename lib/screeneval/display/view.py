@@ -25,7 +25,7 @@ else:
 
     draw = _Draw()
 
-__all__ = ["Picture", "View", "draw", "figure", "frame", "paragraph", "table"]
+__all__ = ["Attachment", "Picture", "View", "attachment", "draw", "figure", "frame", "paragraph", "table"]
 _Method = TypeVar("_Method")
 
 
@@ -36,6 +36,15 @@ class Picture:
     figure: "Figure"
     caption: str
     alt: str
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """The `text` of a file that a report shows, and that the command saves beside it."""
+
+    text: str
+    caption: str
+    suffix: str
 
 
 def _exhibit(kind: str) -> Callable[..., Callable[[_Method], _Method]]:
@@ -51,7 +60,7 @@ def _exhibit(kind: str) -> Callable[..., Callable[[_Method], _Method]]:
 
 # Each marks a method of a view as giving what it is named after, provided that a condition on the analysis holds.
 # A frame is a DataFrame that is an attribute of the result, and no part of a report.
-table, figure, paragraph, frame = map(_exhibit, ("table", "figure", "paragraph", "frame"))
+table, figure, paragraph, frame, attachment = map(_exhibit, ("table", "figure", "paragraph", "frame", "attachment"))
 
 
 class View:

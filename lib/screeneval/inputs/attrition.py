@@ -41,7 +41,7 @@ def _by_design(rated: Array, blank: Array, reading: Array, case: Array, readers:
 
 def _missing(ratings: Ratings) -> Array:
     """The ratings that each reader was to give, and did not."""
-    rows, key = ratings.rows[ratings.rows["use"] != "unknown case"], ratings.key
+    rows, key = ratings.rows[ratings.rows["case"].notna()], ratings.tables.key
     reader, modality, case = (rows[name].cat.codes.to_numpy(int) for name in ("reader", "modality", "case"))
     readers, cases, blank = len(rows["reader"].cat.categories), len(ratings.cases), (rows["use"] == "blank").to_numpy()
     reading = modality * readers + reader
@@ -52,6 +52,7 @@ def _missing(ratings: Ratings) -> Array:
             for who, own in enumerate(key.assigned.values())
             for at in range(len(key.modalities))
         ]
+        given += [each * cases + np.arange(cases) for each in np.unique(reading[modality >= len(key.modalities)])]
         return np.bincount(
             np.setdiff1d(np.concatenate([*given, slots]), slots[~blank]) // cases % readers, minlength=readers
         )

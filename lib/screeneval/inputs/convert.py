@@ -41,6 +41,8 @@ def _form(value: Any) -> Any:
 def _items(kind: Any, value: Any) -> list[Any]:
     if kind is str and hasattr(value, "value_counts") and hasattr(value, "index"):
         raise ValueError("takes names, not a column's values")
+    if kind is Source and hasattr(value, "iterrows"):
+        return [value]
     items = split_list(value) if isinstance(value, str) else list(value) if _form(value) is list else [value]
     if kind is not str and (not items or any(isinstance(item, str) and not item for item in items)):
         raise ValueError("lacks an item; on the command line, write a list without spaces")

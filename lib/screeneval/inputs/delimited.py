@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from screeneval.errors import InputError
-from screeneval.inputs.header import HEADER_WITHIN, Required, check_size, header_row, no_header
+from screeneval.inputs.header import HEADER_WITHIN, IMRMC, Required, check_size, header_row, no_header
 from screeneval.inputs.table import Table, without_blank_rows
 from screeneval.inputs.text import MAX_BYTES, read_text, tidy
 
@@ -25,8 +25,16 @@ def _check_quotes(name: str, frame: pd.DataFrame, separator: str) -> None:
                 raise InputError(f"{name}, row {row}: a stray quotation mark swallows the rows after it. Remove it.")
 
 
+def _without_preamble(text: str) -> tuple[str, int]:
+    """iMRMC's files have free text and no header. Gives the text with one, and the lines that were above it."""
+    marker = re.search(r'^"?BEGIN DATA:[^\r\n]*(?=[^,;\t]*([,;\t]))', text[:100_000], flags=re.M)
+    if not marker:
+        return text, 0
+    return marker[1].join(IMRMC.values()) + text[marker.end() :], len(text[: marker.start()].splitlines())
+
+
 def read_delimited(path: Path, required: Required) -> Table:
-    text = read_text(path)
+    text, skipped = _without_preamble(read_text(path))
     csv.field_size_limit(MAX_BYTES)
     top = list(islice(io.StringIO(text[:1_000_000], newline=""), 2 * HEADER_WITHIN))
     layouts = {  # the record that starts on each line, so that no title's stray quotation mark hides the header
@@ -41,6 +49,7 @@ def read_delimited(path: Path, required: Required) -> Table:
     header, *sample = layouts[separator][above:]
     body = text[sum(map(len, top[:above])) :].encode()
     del text
+    above += skipped
     lines = body.count(b"\n" if b"\n" in body else b"\r") - body.endswith((b"\n", b"\r"))
     check_size(path.name, lines, len(header))
     # A spare column shows rows that spill over. In a long file, columns of few values take far less room as categories.

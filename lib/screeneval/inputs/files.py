@@ -14,7 +14,7 @@ from screeneval.inputs.kinds import Names, Source
 from screeneval.inputs.table import Table, as_text, without_blank_rows
 from screeneval.inputs.text import check_file, decoded, tidy
 
-_DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".gz")
+_DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".gz", ".imrmc")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _STATISTICAL = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 SUFFIXES = (*_DELIMITED, *_WORKBOOKS, *_STATISTICAL, ".parquet")

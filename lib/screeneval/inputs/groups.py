@@ -1,6 +1,6 @@
 """Columns that put rows into groups, read so that no stand-in for a blank, and no ID, becomes a group."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -78,6 +78,21 @@ def read_labels(
     doubtful = np.array([name.lower() in _NO_LABEL and book is not None and column not in book for name in names])
     _check_stand_ins(table, column, labels.codes, names, doubtful, advice)
     return labels
+
+
+def read_crossed(
+    table: Table, columns: Sequence[str], limit: int, book: Codebook | None = None, counts: Array | None = None
+) -> Labels:
+    """`read_labels` for the combinations of some columns, as in `dense/recalled`. They are blank if any column is."""
+    first, *others = (read_labels(table, column, limit, book, counts) for column in columns or [""])
+    for other in others:
+        pairs, codes = np.unique(first.codes.astype(int) * limit + other.codes, return_inverse=True)
+        parts = zip(first.categories[pairs // limit], other.categories[pairs % limit], strict=True)
+        names = pd.DataFrame({"crossed": pd.Categorical(["/".join(both) * all(both) for both in parts])[codes]})
+        if len(pairs) > limit:
+            raise InputError(f"{table.name}: {' and '.join(columns)} make more than the limit of {limit} strata.")
+        first = Table(table.name, names).labels("crossed", limit)
+    return first
 
 
 def read_people(table: Table, column: str, book: Codebook | None = None) -> tuple[Array, pd.Index]:

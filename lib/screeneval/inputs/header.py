@@ -13,6 +13,7 @@ HEADER_WITHIN = 50
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 250_000_000
+IMRMC = {"reader": "readerID", "case": "caseID", "modality": "modalityID", "rating": "score"}
 Rows = Sequence[Sequence[str]]
 Required = Sequence[Names | Callable[[Collection[str]], list[str]]]
 """The columns that a table must have. A function gives some of them, in the light of a header's keys."""

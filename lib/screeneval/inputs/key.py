@@ -1,10 +1,15 @@
-"""The private key of an issued case set."""
+"""The private key of an issued case set, as an analysis needs it.
+
+A key of format 1 has a row for each case. One of format 2 has a row for each name, a `status` and a `design`.
+"""
 
 import json
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter, ValidationError
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
@@ -17,46 +22,128 @@ from screeneval.inputs.text import fold, tidy
 
 MAX_READERS = 200
 MAX_MODALITIES = 10
+FORMAT = 2
+COLUMNS = "case id disease stratum population readers modalities session status reserve entry design role"
+STUDY, RESERVE, PRACTICE, WITHDRAWN = STATUSES = "study", "reserve", "practice", "withdrawn"
+EDITED = "this is no longer as it was issued. Restore the key from your backup."
+
+
+@dataclass(frozen=True)
+class Step:
+    """One issue of files: the `readers` who joined, with their numbers, and the cases `withdrawn`, with any reserve."""
+
+    readers: dict[str, int]
+    withdrawn: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Design:
+    """What it takes, beside the cases, to write every worklist again. `format` is that of the worklists."""
+
+    format: int
+    seed: int
+    groups: int
+    modalities: list[str]
+    steps: list[Step]
+    rating_scale: list[str] | None = None
+    range: list[float] | None = None
+    decision: bool = False
 
 
 @dataclass(frozen=True)
 class Key:
-    """Each blinded case's `stratum` and, if the key says, the modalities and the rows that each reader was given."""
+    """The study's `cases`, each with its `stratum` and its `row` of the `table`, and those that a reader is `assigned`.
+
+    `names` gives every blinded name's `status` and, in the study, its `case`.
+    """
 
     cases: pd.DataFrame = field(repr=False)
+    names: pd.DataFrame = field(repr=False)
     strata: pd.DataFrame
     assigned: dict[str, Array] = field(repr=False)
     modalities: list[str]
+    design: Design | None
+    table: Table
+    path: Path | None
 
 
-def _rows_by_name(table: Table, column: str) -> dict[str, Array]:
-    """The rows that list each name, in a column of JSON lists."""
+def issued_name(stem: str, step: int) -> str:
+    """
+    >>> issued_name("key", 1), issued_name("pull_list", 2)
+    ('key.csv', 'pull_list_2.csv')
+    """
+    return f"{stem}{f'_{step}' * (step > 1)}.csv"
+
+
+def _design(table: Table) -> Design | None:
+    if "entry" not in table or "design" not in table:
+        return None
+    try:
+        (text,) = filter(None, table.distinct("design")[1])
+        if json.loads(text)["format"] > FORMAT:
+            raise InputError(f"{table.name} was issued by a later release of screeneval. Upgrade to read it.")
+        return TypeAdapter(Design).validate_json(text)
+    except (ValidationError, ValueError, KeyError, TypeError) as error:
+        raise error if isinstance(error, InputError) else table.error("design", EDITED) from None
+
+
+def _rows_by_name(table: Table, column: str, rows: Array) -> dict[str, Array]:
+    """Those of the `rows` that list each name, in a column of JSON lists."""
     if column not in table:
         return {}
     codes, cells = table.distinct(column)
     try:
         lists = [[str(name) for name in json.loads(cell)] for cell in cells]
     except (ValueError, TypeError):
-        raise table.error(column, "this is no longer as it was issued. Restore the key from your backup.") from None
+        raise table.error(column, EDITED) from None
     names = dict.fromkeys(name for names in lists for name in names)
-    return {name: np.flatnonzero(np.array([name in names for names in lists])[codes]) for name in names}
+    return {name: np.flatnonzero(np.array([name in names for names in lists])[codes[rows]]) for name in names}
 
 
-def read_key(source: Source) -> Key:
+def _read(source: Source) -> Key:
     table = read_table(source, ["case", "disease", "stratum", "population"])
-    codes, ids = table.ids("case")
+    (codes, ids), design = table.ids("case"), _design(table)
     table.check_unique("case", codes, ids, "A key lists each case once.")
-    is_cancer = read_status(table, "disease", Codebook(None, []))
-    stratum, strata = find_strata(table.labels("stratum", MAX_STRATA), is_cancer, table.name)
-    populations, sizes = table.counts("population"), np.zeros(len(strata), dtype=int)
-    sizes[stratum.codes] = populations
-    if (uneven := np.flatnonzero((sizes[stratum.codes] != populations) | (populations == 0))).size:
-        raise table.error("population", "all cases of a stratum must have the same, positive population.", uneven[0])
-    cases = pd.DataFrame({"stratum": stratum}, ids[codes])
-    if (ids == "").any() or len(set(map(fold, ids))) < len(cases):
+    if (ids == "").any() or len(set(map(fold, ids))) < len(table):
         raise table.error("case", "each case needs a name of its own. Restore the key from your backup.")
-    readers, modalities = _rows_by_name(table, "readers"), list(_rows_by_name(table, "modalities"))
-    return Key(cases, strata.assign(population=sizes), readers, modalities)
+    status, entry, first = np.full(len(table), STUDY), np.arange(len(table)), np.ones(len(table), dtype=bool)
+    if design:
+        status, entry = np.asarray(table.labels("status", len(STATUSES))), table.counts("entry")
+        first = table.counts("session") == 1
+        if not set(status) <= set(STATUSES) or sorted(entry[first]) != list(range(1, entry.max() + 1)):
+            raise table.error("status", EDITED)
+    rows = np.flatnonzero(first & (status == STUDY))
+    is_cancer, labels = read_status(table, "disease", Codebook(None, [])), table.labels("stratum", MAX_STRATA)
+    stratum, strata = find_strata(labels[rows], is_cancer[rows], table.name)
+    populations, sizes = table.counts("population")[rows], np.zeros(len(strata), dtype=int)
+    sizes[stratum.codes] = populations
+    if (uneven := rows[(sizes[stratum.codes] != populations) | (populations == 0)]).size:
+        raise table.error("population", "all cases of a stratum must have the same, positive population.", uneven[0])
+    assigned = _rows_by_name(table, "readers", rows)
+    enrolled = [name for step in (design.steps if design else ()) for name in step.readers]
+    return Key(
+        pd.DataFrame({"stratum": stratum, "row": rows}, ids[codes[rows]]),
+        pd.DataFrame({"status": status, "case": pd.Index(entry[rows]).get_indexer(pd.Index(entry))}, ids[codes]),
+        strata.assign(population=sizes),
+        {name: assigned[name] for name in [*enrolled, *assigned] if name in assigned},
+        list(_rows_by_name(table, "modalities", rows)),
+        design,
+        table,
+        source if isinstance(source, Path) else None,
+    )
+
+
+def read_key(source: Source, latest: bool = True) -> Key:
+    """A key or, if amendments have put later ones of the same study beside it, the `latest`."""
+    key = _read(source)
+    if latest and isinstance(source, Path):
+        later = {path.stem[4:]: path for path in source.parent.glob("key_*.csv")}
+        last = max(map(int, filter(str.isdecimal, later)), default=0)
+        if last > (len(key.design.steps) if key.design else 1):
+            amended = _read(later[str(last)])
+            if amended.design and key.names.index.isin(amended.names.index).all():
+                return amended
+    return key
 
 
 def roster(parameter: str, given: list[str] | None, noun: str, limit: int) -> list[str]:

@@ -46,6 +46,18 @@ def _low_and_high(ends: list[float]) -> list[float]:
     return ends
 
 
+def _three(correlations: list[float]) -> list[float]:
+    if len(correlations) != 3:
+        raise ValueError("must be three correlations, as in [0.5, 0.4, 0.3]")
+    return correlations
+
+
+def _few(numbers: list[int]) -> list[int]:
+    if len(numbers) > 6:
+        raise ValueError("must be at most 6 numbers")
+    return numbers
+
+
 _PERCENT = "write ninety per cent as 0.9 or 90%"
 Probability = Annotated[float, Range(0, 1, open=True, hint=_PERCENT)]
 Proportion = Annotated[float, Range(0, 1, hint=_PERCENT)]
@@ -59,11 +71,21 @@ RatioMargin = Annotated[float, Range(0.5, 0.9999, hint="it is a ratio, so write 
 ExcessMargin = Annotated[float, Range(1.0001, 3, hint="it is a ratio, so write a rise of a tenth as 1.1")]
 DesignEffect = Annotated[float, Range(1, 100)]
 AucMargin = Annotated[float, Range(0, 0.5, open=True, hint="it is the loss of AUC that is acceptable, as in 0.05")]
+Loss = Annotated[
+    float, Range(0, 0.49, hint="it is the loss that is acceptable, as in 0.05, or 0 if there must be a gain")
+]
+Gain = Annotated[float, Range(-0.49, 0.49, hint="it is a difference of proportions, so write 5 points as 0.05")]
+ReaderRange = Annotated[float, Range(0, 0.5, hint="it is a difference of proportions, so write 5 points as 0.05")]
+Correlations = Annotated[list[LatentCorrelation], _three]
+Readers = Annotated[list[Annotated[int, Range(1, 200)]], _few]
+Measure = Literal["auc", "sensitivity", "specificity"]
 Auc = Annotated[float, Range(0.5, 0.999)]
 Slope = Annotated[float, Range(0.1, 10)]
 Count = Annotated[int, Range(0, 10**10)]
 People = Annotated[int, Range(1, 10**10)]
 Cases = Annotated[int, Range(2, 100_000)]
+Spare = Annotated[int, Range(0, 10_000)]
+Days = Annotated[int, Range(1, 1000)]
 Groups = Annotated[int, Range(1, 50)]
 Replicates = Annotated[int, Range(10, 1_000_000)]
 Imputations = Annotated[int, Range(2, 100)]
@@ -80,6 +102,9 @@ Destination = NewType("Destination", Path)  # written to, so not an input to be 
 Names = str | list[str]  # text is split only once the file shows that it is not one name
 Noun = Annotated[str, _filled]
 Rules = str | list[str] | dict[Noun, Names]
+Joining = list[str] | dict[Noun, Noun]
+Columns = Rules
+Threshold = str | dict[Noun, str]
 Scenarios = dict[str, list[str]]  # each value is converted once its parameter is known
 Unit = Annotated[list[Noun], _singular_and_plural]
 Ends = Annotated[list[float], _low_and_high]

@@ -1,5 +1,6 @@
 """Ratings that describe a population: a user's pilot or registry, or the published DMIST tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +11,7 @@ from screeneval.estimates import Array
 from screeneval.inputs.codes import Codebook, as_status
 from screeneval.inputs.counts import read_counts
 from screeneval.inputs.files import read_table
-from screeneval.inputs.groups import read_labels, read_people
+from screeneval.inputs.groups import read_crossed, read_people
 from screeneval.inputs.key import MAX_READERS
 from screeneval.inputs.kinds import Codes, Names, Source
 from screeneval.inputs.scale import Scale
@@ -75,20 +76,26 @@ def read_pilot(
     codes: Codes | None = None,
     sheet: Names | None = None,
     ignore: Names | None = None,
+    crossed: Sequence[str] = (),
 ) -> Pilot:
-    """Read the columns `disease`, `rating` and, if present, `stratum`, `count`, `reader` and `case`."""
+    """Read the columns `disease`, `rating` and, if present, `stratum`, `count`, `reader` and `case`.
+
+    A registry's `crossed` columns may stand in for `stratum`.
+    """
     required = ["disease", "rating", *(["stratum"] if population is not None else [])]
     is_data = not scale.prefix  # and not case_set's `pilot`, which has no `sheet` and whose sizes are the registry's
-    table, book = read_table(data, [required], sheet, alone=is_data), Codebook(codes, [*required, "stratum"])
-    counted, count = read_counts(table, None, [*required, "stratum", "reader"], ignore, "add up like rows, without IDs")
+    table = read_table(data, [required], sheet, alone=is_data)
+    by = list(crossed) if "stratum" not in table and all(name in table for name in crossed) else ["stratum"]
+    book = Codebook(codes, [*required, "stratum", *by])
+    counted, count = read_counts(table, None, [*required, *by, "reader"], ignore, "add up like rows, without IDs")
     rating, is_cancer = scale.read(table, "rating", book), read_status(table, "disease", book)
-    label = read_labels(table, "stratum", MAX_STRATA, book, count)
+    label = read_crossed(table, by, MAX_STRATA, book, count)
     unasked = {"count": counted, "weight": population is not None or not is_data}
     advice = {kind: text for kind, text in _ADVICE.items() if not unasked.get(kind)}
     reader = table.labels(present(table, "reader", ignore), MAX_READERS)
     case = present(table, "case", ignore) if len(reader.categories) > 1 else None
     unit = read_people(table, case)[0] if case else None
-    check_unused(table, [*required, "stratum", counted, "reader", case], ignore, advice, unit)
+    check_unused(table, [*required, *by, counted, "reader", case], ignore, advice, unit)
     kept = np.flatnonzero(~np.isnan(rating) & (count > 0))
     if 2 * count[kept].sum() < count.sum():
         raise table.error("rating", "most cases have no rating. Keep only the rows of those that were to be rated.")

@@ -32,7 +32,8 @@ def _digest(file: Path) -> str:
 
 def provenance(declared: Mapping[str, Parameter], values: Mapping[str, Any], *also: Path) -> Provenance:
     read = [name for name, each in declared.items() if each.kind not in (Destination, Destination | None)]
-    paths = [*(values[name] for name in read if isinstance(values[name], Path)), *also]
+    given = (each for name in read for each in (values[name] if isinstance(values[name], list) else [values[name]]))
+    paths = dict.fromkeys(each for each in (*given, *also) if isinstance(each, Path))
     files = [file for path in paths for file in (visible_entries(path) if path.is_dir() else [path]) if file.is_file()]
     return Provenance(
         [(name, spelt(value)) for name, value in values.items() if value is not None],

@@ -1,54 +1,80 @@
 """A reader study's ratings: returned worklists with their key, a long table, or counts by rating."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from screeneval.errors import InputError
 from screeneval.estimates import Array
+from screeneval.inputs.calls import read_calls
 from screeneval.inputs.codes import as_status
-from screeneval.inputs.key import MAX_MODALITIES, MAX_READERS, Key, read_key
-from screeneval.inputs.kinds import Codes, Names, Source
+from screeneval.inputs.groups import read_labels
+from screeneval.inputs.key import MAX_MODALITIES, MAX_READERS, RESERVE, STUDY, Key, read_key
+from screeneval.inputs.kinds import Names
+from screeneval.inputs.raters import ALGORITHM
+from screeneval.inputs.rating_settings import RatingSettings
 from screeneval.inputs.rating_tables import RatingTables
-from screeneval.inputs.scale import Scale, alike_scales
-from screeneval.inputs.strata import find_strata, with_population
-from screeneval.inputs.table import Labels, Table
-from screeneval.inputs.text import fold
+from screeneval.inputs.scale import alike_scales, off_scale
+from screeneval.inputs.strata import MAX_STRATA, find_strata, with_population
+from screeneval.inputs.table import Labels
+from screeneval.inputs.text import fold, suggestion
 
-USES = pd.Index(["used", "blank", "duplicate, same", "duplicate, conflicting", "unknown case"])
+USES = pd.Index(
+    ["used", "blank", "duplicate, same", "duplicate, conflicting", "unknown case", "case withdrawn", "too few to use"]
+)
+_UNKNOWN, _OUTSIDE = -1, -2
 _IF_IMAGES = "name the column that tells them apart as `case`, and the person's as `cluster`"
+
+
+class Subgroups(NamedTuple):
+    """The label of each case or else of each reader."""
+
+    of_cases: bool
+    labels: Labels
 
 
 @dataclass(frozen=True)
 class Ratings:
     """`rows` of `reader`, `modality`, `case`, `disease`, `stratum`, `rating`, `count` and `use`, one of `USES`.
 
-    `cases` gives each case's `stratum`, `count`, and any `weight` and `cluster`. `notes` say what else was left unused.
+    `calls` has each row's decision as 1, 0 or NaN, and `decided` says where that is to be used. `cases` gives each
+    case's `stratum`, `count`, and any `weight` and `cluster`. `notes` say what else was left unused.
     """
 
     rows: pd.DataFrame = field(repr=False)
+    calls: Array = field(repr=False)
+    decided: Array = field(repr=False)
     cases: pd.DataFrame = field(repr=False)
     strata: pd.DataFrame
-    key: Key | None
-    tables: Sequence[Table]
+    subgroups: dict[str, Subgroups] = field(repr=False)
+    algorithms: list[str]
+    tables: RatingTables = field(repr=False)
     notes: list[str]
 
 
-def _case(tables: RatingTables, key: Key | None) -> Labels:
-    """Each row's case, among the key's or else all that have an ID, in order. An unknown case is NaN."""
+def _case(tables: RatingTables, key: Key | None) -> tuple[Array, pd.Index]:
+    """Each row's place among the key's cases, or else all that have an ID, and those cases."""
     if "case" not in tables:
-        rows = len(tables.tables[0])
-        return pd.Categorical.from_codes(np.arange(rows), pd.RangeIndex(rows))
-    named = tables.labels("case", key.cases.index.tolist() if key else ())
-    known = key.cases.index if key else pd.Index(sorted(filter(None, named.categories.tolist()), key=fold), dtype="str")
-    case = named.set_categories(known)
-    if 2 * (unknown := case.isna().sum()) > len(case):
+        return tables.values("row"), pd.RangeIndex(len(tables.tables[0]))
+    named = tables.labels("case", key.names.index.tolist() if key else ())
+    if key:
+        known, case = key.cases.index, np.append(key.names["case"].where(key.names["status"] == STUDY, _OUTSIDE), -1)
+        named = named.set_categories(key.names.index)
+        if (spare := np.flatnonzero(np.append(key.names["status"] == RESERVE, False)[named.codes])).size:
+            raise InputError(
+                f"{tables.name}, {tables.place(spare[0])}: this case is a reserve that the key has not called on. Keep "
+                "the keys that amendments wrote, such as key_2.csv, beside key.csv, or give the latest as `key`."
+            )
+        case = case[named.codes]
+    else:
+        known = pd.Index(sorted(filter(None, named.categories.tolist()), key=fold), dtype="str")
+        case = named.set_categories(known).codes.astype(int)
+    if 2 * (unknown := (case == _UNKNOWN).sum()) > len(case):
         lacking = "name a case that is not in the key. Is it this study's key?" if key else "have no case ID."
         raise InputError(f"In {tables.name}, {unknown:,} of {len(case):,} rows {lacking}")
-    return case
+    return case, known
 
 
 def _cases(tables: RatingTables, case: Labels, key: Key | None) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -64,7 +90,7 @@ def _cases(tables: RatingTables, case: Labels, key: Key | None) -> tuple[pd.Data
             )
         return own
 
-    about: dict[str, Any] = {"count": 1 if "case" in tables else tables.values("count")}
+    about: dict[str, Any] = {"count": 1 if "case" in tables else of_case(tables.values("count"), "count")}
     if key:
         about["stratum"], strata = key.cases["stratum"].array, key.strata
     else:
@@ -81,14 +107,14 @@ def _cases(tables: RatingTables, case: Labels, key: Key | None) -> tuple[pd.Data
 
 def _uses(reading: Array, case: Array, rating: Array, source: str) -> Array:
     """Each row's place in `USES`. A case rated twice counts once, or not at all if differently."""
-    use = np.select([case < 0, np.isnan(rating)], [4, 1])
+    use = np.select([case == _UNKNOWN, case == _OUTSIDE, np.isnan(rating)], [4, 5, 1])
     rated = np.flatnonzero(use == 0)
     slot = pd.Index(reading[rated] * (int(case.max()) + 1) + case[rated])
     if not slot.is_unique:
         same = pd.DataFrame({"slot": slot, "rating": rating[rated]}).duplicated().to_numpy()
         use[rated[same]] = 2
         use[rated[~same][slot[~same].duplicated(keep=False)]] = 3
-    used, _, _, conflicts, _ = np.bincount(use, minlength=len(USES))
+    used, _, _, conflicts, *_ = np.bincount(use, minlength=len(USES))
     if conflicts > min(max(used / 10, 10), used):
         raise InputError(
             f"In {source}, {conflicts:,} ratings conflict with another of the same case by the same reader. If a "
@@ -104,50 +130,90 @@ def _panel(tables: RatingTables, key: Key | None) -> tuple[Labels, Labels]:
     modality = tables.labels("modality", key.modalities if key else ())
     if len(reader.categories) > MAX_READERS or len(modality.categories) > MAX_MODALITIES:
         raise InputError(f"There are more than the limit of {MAX_READERS} readers, or of {MAX_MODALITIES} modalities.")
-    if "case" not in tables and len(reader.categories) * len(modality.categories) > 1:
+    if "case" not in tables and len(np.unique(reader.codes.astype(int) * MAX_READERS + modality.codes)) > len(
+        tables.tables
+    ):
         raise InputError("Several readers or modalities need a `case` column, to tell which ratings are of one case.")
     return reader, modality
 
 
-def read_ratings(
-    data: Source,
-    named: Mapping[str, str],
-    scale: Scale,
-    *,
-    key: Source | None = None,
-    population: Source | None = None,
-    codes: Codes | None = None,
-    sheet: Names | None = None,
-    ignore: Names | None = None,
-) -> Ratings:
-    """Read a table or a folder of tables. `named` gives the columns that do not go by their role."""
-    issued = None if key is None else read_key(key)
-    tables = RatingTables(data, named, scale, issued, population is not None, codes, sheet, ignore)
-    (reader, modality), case, notes = _panel(tables, issued), _case(tables, issued), tables.notes
-    cases, strata = _cases(tables, case, issued)
-    if population is not None:
-        strata = with_population(strata, population, tables.book, tables.column["disease"])
-    elif not issued and "weight" not in tables and tables.column["stratum"] in tables.tables[0]:
+def _subgroups(tables: RatingTables, name: str, case: Labels, reader: Labels) -> Subgroups:
+    """A column of the ratings or of the key. Rows that leave it blank take the label from the others."""
+    key = tables.key
+    if not any(name in table for table in tables.sources):
+        if not (key and name in key.table):
+            columns = [*tables.sources[0].columns, *(key.table.columns if key else ())]
+            raise InputError(f"`subgroup` names `{name}`, which is not a column. {suggestion(name, columns[:40])}")
+        rows = key.table.only(np.isin(np.arange(len(key.table)), key.cases["row"]))
+        return Subgroups(True, read_labels(rows, name, MAX_STRATA, tables.book))
+    labels = tables.labels(f"by {name}", [""])
+    for owner in (case, reader):
+        known, own = (owner.codes >= 0) & (labels.codes > 0), np.zeros(len(owner.categories), dtype=int)
+        own[owner.codes[known]] = labels.codes[known]
+        if (own[owner.codes] == labels.codes)[known].all():
+            return Subgroups(owner is case, pd.Categorical.from_codes(own, dtype=labels.dtype))
+    raise InputError(f"`subgroup`: `{name}` must be the same in all of a case's rows, or in all of a reader's.")
+
+
+def _algorithms(tables: RatingTables, modality: Labels, use: Array) -> list[str]:
+    names = [name for name in modality.categories if fold(name) in tables.algorithms]
+    for name in tables.algorithms.keys() - set(map(fold, names)):
+        others = suggestion(name, modality.categories)
+        raise InputError(f"`standalone` is {tables.algorithms[name]!r}, which is no modality or reader. {others}")
+    if names and (rows := np.flatnonzero(tables.values("algorithm") & (use == 3))).size:
+        raise InputError(
+            f"{tables.name}, {tables.place(rows[0])}: {modality[rows[0]]} has different ratings of this case, and a "
+            "`standalone` algorithm gives one."
+        )
+    return names
+
+
+def _check_scales(tables: RatingTables, rows: pd.DataFrame, used: Array, alike: Array) -> None:
+    """The readers' ratings must be on their scale, and an algorithm's on one of its own."""
+    rating, count, is_cancer = rows["rating"].to_numpy(), rows["count"].to_numpy(), rows["disease"].array == "positive"
+    apart = (tables.values("plain") | tables.values("algorithm"))[used]
+    if (own := used[~apart]).size:
+        about = rating[own], is_cancer[own], count[own]
+        tables.scale.check(*about, tables.name, lambda at: tables.place(own[at]), alike[~apart])
+    for group in () if any(map(tables.book.keeps_all, tables.answered)) else np.unique(alike[apart]):
+        scores = used[apart & (alike == group)]
+        if (strays := off_scale(*np.unique(rating[scores], return_counts=True))).size:
+            raise InputError(
+                f"{tables.name}, {tables.place(scores[rating[scores] == strays[-1]][0])}: the algorithm's score of "
+                f"{strays[-1]:g} is far from its others. If it means no score, list it as `missing` in `codes`. An "
+                "empty list there keeps it."
+            )
+
+
+def read_ratings(settings: RatingSettings, subgroup: Names | None = None) -> Ratings:
+    """Read a table or a folder of tables."""
+    key = None if settings.key is None else read_key(settings.key)
+    tables = RatingTables(settings, key, subgroup)
+    (reader, modality), (place, known), notes = _panel(tables, key), _case(tables, key), tables.notes
+    case = pd.Categorical.from_codes(np.maximum(place, -1), known)
+    cases, strata = _cases(tables, case, key)
+    if settings.population is not None:
+        strata = with_population(strata, settings.population, tables.book, tables.column["disease"])
+    elif not key and "weight" not in tables and tables.column["stratum"] in tables.tables[0]:
         notes.append("The ratings have strata, but no `population` file gives their sizes, so they were not used.")
-    if issued and issued.assigned and (strangers := reader.categories[len(issued.assigned) :]).size:
-        notes.append(f"The key has no reader called {', '.join(strangers)}. Their ratings were used.")
 
     rating, count = tables.values("rating"), tables.values("count")
     reading = modality.codes.astype(int) * len(reader.categories) + reader.codes
-    use, stratum = (
-        _uses(reading, case.codes, rating, tables.name),
-        cases["stratum"].array.take(case.codes, allow_fill=True),
-    )
+    use, stratum = _uses(reading, place, rating, tables.name), cases["stratum"].array.take(case.codes, allow_fill=True)
     is_cancer, used = strata["diseased"].to_numpy()[stratum.codes], np.flatnonzero((use == 0) & (count > 0))
     if not used.size:
         raise InputError(f"{tables.name} holds no rating yet: no row has both a rating and a case.")
+    algorithms, raters = _algorithms(tables, modality, use), reader.categories[np.unique(reader.codes[used])]
+    if key and key.assigned and (strangers := [name for name in raters if name not in [*key.assigned, ALGORITHM]]):
+        notes.append(f"The key has no reader called {', '.join(strangers)}. Their ratings were used.")
+    columns: dict[str, Any] = {"reader": reader, "modality": modality, "case": case}
+    columns |= {"disease": as_status(is_cancer, place >= 0), "stratum": stratum, "rating": rating, "count": count}
+    rows = pd.DataFrame(columns | {"use": pd.Categorical.from_codes(use, USES)})
     alike = alike_scales(rating[used], reading[used], modality.codes[used])
-    scale.check(rating[used], is_cancer[used], count[used], tables.name, lambda at: tables.place(used[at]), alike)
-    rows: dict[str, Any] = {
-        "reader": reader,
-        "modality": modality,
-        "case": case,
-        "disease": as_status(is_cancer, case.codes >= 0),
-    }
-    rows |= {"stratum": stratum, "rating": rating, "count": count, "use": pd.Categorical.from_codes(use, USES)}
-    return Ratings(pd.DataFrame(rows), cases, strata, issued, tables.tables, notes)
+    _check_scales(tables, rows, used, alike)
+    calls = read_calls(tables, modality, rating, used, alike)
+    decided = ~np.isnan(calls)
+    if decided.any():  # a decision that follows from a rating is unusable where that is
+        decided = (_uses(reading, place, calls, tables.name) == 0) & ((use != 3) | ~np.isnan(tables.values("call")))
+    subgroups = {name: _subgroups(tables, name, case, reader) for name in tables.subgroups}
+    return Ratings(rows, calls, decided, cases, strata, subgroups, algorithms, tables, notes)

@@ -39,7 +39,7 @@ class Settings:
 
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
-        owners: list[type] = [cls, Settings]
+        owners: list[type] = [*cls.__mro__[-3::-1], Settings]  # the most general first, but those of every report last
         return {name: each for owner in owners for name, each in _declared(owner).items()}
 
     @classmethod

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -83,6 +83,12 @@ class Table:
         if again:
             raise InputError(f"{self.name} has more than one column called `{column}`.")
         return self.frame.iloc[:, at]
+
+    def only(self, rows: Array) -> "Table":
+        """The rows that a mask marks, which keep their places in the file."""
+        sheet = np.repeat(np.arange(len(self.sheets)), list(self.sheets.values()))
+        sizes = np.bincount(sheet[rows], minlength=len(self.sheets)).tolist() if self.sheets else []
+        return replace(self, frame=self.frame[rows], sheets=dict(zip(self.sheets, sizes, strict=True)))
 
     def resolve(self, names: Names) -> list[str]:
         return resolve(names, self.header)

@@ -4,7 +4,6 @@ Every random choice is the order of a keyed hash of registry IDs. So it does not
 the rows, and the seed alone, which the report prints, cannot undo the blinding.
 """
 
-from collections.abc import Sequence
 from hashlib import sha256
 
 import numpy as np
@@ -32,37 +31,36 @@ def one_per_person(ids: Array, person: Array, is_cancer: Array, seed: int) -> Ar
     return np.sort(order[~pd.Series(person[order]).duplicated().to_numpy()])
 
 
-def draw_cases(ids: Array, stratum: Array, allocation: Array, seed: int) -> pd.DataFrame:
-    """A random sample of each stratum: `id`, `stratum` and a blinded `case` name, in order of stratum.
+def draw_cases(ids: Array, stratum: Array, allocation: Array, seed: int) -> Array:
+    """Positions of a random sample of each stratum, in order of stratum. A larger sample continues a smaller one."""
+    order = _shuffle(ids, seed, "draw")
+    ordered = stratum[order]
+    return np.concatenate([order[ordered == each][:cases] for each, cases in enumerate(allocation)])
+
+
+def blind(study: Array, spare: Array, seed: int, sessions: int) -> Array:
+    """A name for each case (a row) in each session: first those of the `study`, as drawn, and then the `spare` ones.
 
     Names are given after a shuffle. Their prefix belongs to this draw, so another study's key will not fit.
     """
-    order = _shuffle(ids, seed, "draw")
-    ordered = stratum[order]
-    drawn = np.concatenate([order[ordered == each][:cases] for each, cases in enumerate(allocation)])
-    fingerprint = sha256(repr((seed, ids[drawn].tolist())).encode()).digest()
+    fingerprint = sha256(repr((seed, study.tolist())).encode()).digest()
     prefix = "".join(_LETTERS[byte % len(_LETTERS)] for byte in sha256(fingerprint).digest()[:4])
-    numbers = np.argsort(_shuffle(ids[drawn], fingerprint)) + 1
-    names = [f"{prefix}-{number:0{len(str(len(drawn)))}}" for number in numbers]
-    return pd.DataFrame({"case": names, "id": ids[drawn], "stratum": stratum[drawn]})
+    names = []
+    for session in range(sessions):
+        purpose, mark = ((fingerprint, session), session + 1) if session else ((fingerprint,), "")
+        numbers = np.append(np.argsort(_shuffle(study, *purpose)), len(study) + np.argsort(_shuffle(spare, *purpose)))
+        names.append([f"{prefix}{mark}-{number + 1:0{len(str(len(study)))}}" for number in numbers])
+    return np.array(names, dtype=object).T
 
 
 def deal(
-    drawn: pd.DataFrame, readers: Sequence[str], modalities: Sequence[str], groups: int, seed: int
-) -> pd.DataFrame:
-    """Every reading to be made: `reader`, `session`, `order`, `case` and `modality`.
+    ids: Array, places: Array, number: int, session: int, groups: int, modalities: int, seed: int, blocked: bool = True
+) -> tuple[Array, Array]:
+    """The order in which the reader with this `number` sees their cases in a session, and the modality of each.
 
-    Readers and cases are dealt into `groups` (a split plot, or with 1 a crossed design), evenly by stratum.
-    A session shows each of a reader's cases once, in an order of its own, with the modalities in rotation.
+    The `places` of the cases, as drawn, are dealt in turn into `groups` and then into a block for each modality, so
+    both are even by stratum. The blocks' modalities rotate over sessions and over a group's readers: a crossover.
     """
-    sessions = []
-    for number, reader in enumerate(readers):
-        own = drawn.iloc[number % groups :: groups]
-        for session in range(len(modalities)):
-            turn = (np.arange(len(own)) + number // groups + session) % len(modalities)
-            rows = pd.DataFrame(
-                {"reader": reader, "session": session + 1, "case": own["case"], "modality": np.take(modalities, turn)}
-            )
-            rows = rows.iloc[_shuffle(own["id"].to_numpy(), seed, "order", number, session)]
-            sessions.append(rows.assign(order=session * len(own) + np.arange(len(own)) + 1))
-    return pd.concat(sessions, ignore_index=True)[["reader", "session", "order", "case", "modality"]]
+    block, order = places // groups % modalities, _shuffle(ids, seed, "order", number, session)
+    order = order[np.argsort(block[order] * blocked, kind="stable")]
+    return order, (block[order] + number // groups + session) % modalities

@@ -32,15 +32,22 @@ class Cases:
     sampling_weight: Array | None = field(default=None, repr=False)
     cluster: Array | None = field(default=None, repr=False)
 
+    @property
+    def unit_strata(self) -> Array:
+        """The stratum of each case or, with clusters, the last one in which each cluster has a case."""
+        if self.cluster is None:
+            return self.stratum
+        stratum = np.zeros(self.cluster.max() + 1, dtype=int)
+        np.maximum.at(stratum, self.cluster, self.stratum)
+        return stratum
+
     def resamples(self, rng: np.random.Generator) -> Iterator[Array]:
         """How often each case (a row) is in each stratified bootstrap sample, of n - 1 draws from n (Rao and Wu).
 
-        The samples come in batches. Clusters are drawn whole, each in the last stratum that it has a case in.
+        The samples come in batches. Clusters are drawn whole.
         """
-        stratum, count, unit = self.stratum, self.count, np.arange(len(self.stratum))
-        if self.cluster is not None:
-            stratum, count, unit = np.zeros(self.cluster.max() + 1, dtype=int), None, self.cluster
-            np.maximum.at(stratum, unit, self.stratum)
+        stratum = self.unit_strata
+        count, unit = (self.count, np.arange(len(stratum))) if self.cluster is None else (None, self.cluster)
         count = np.ones(len(stratum), dtype=int) if count is None else count
         groups = [np.flatnonzero((stratum == each) & (count > 0)) for each in range(len(self.weights))]
         groups = [group for group in groups if count[group].sum() > 1]
@@ -63,12 +70,22 @@ def _drawn(groups: Sequence[Array], samples: int, rng: np.random.Generator) -> l
     return np.split(times.reshape(samples, -1), np.cumsum([len(each) for each in groups])[:-1], axis=1)
 
 
+def exposure(value: float, diseased: bool | None = None) -> list[list[float]]:
+    """How far an unseen case could lower a score (the first row) or raise it, per share of its class.
+
+    It is a non-cancer (the first column) or a cancer. For an AUC it is rated like the other class. For the share of
+    one class, `diseased` or not, that is called correctly, it is called the other way.
+    """
+    if diseased is None:
+        return [[max(value - 0.5, 0)] * 2, [max(0.5 - value, 0)] * 2]
+    return [[each * (not diseased), each * diseased] for each in (value, 1 - value)]
+
+
 @dataclass(frozen=True, eq=False)
 class Score:
     """One reader's summary, from 0 to 1, and `deviations` whose inner products are covariances due to the cases.
 
-    `exposure` is how far an unseen case could lower it (the first row) or raise it, as a non-cancer (the first column)
-    or as a cancer, per share of its class. An interval `needs` at least so many effective non-cancers.
+    An interval `needs` at least so many effective non-cancers. A score of one class says whether that is `diseased`.
     """
 
     value: float
@@ -77,19 +94,33 @@ class Score:
     exposure: list[list[float]] = field(repr=False)
     bias: float = 0
     needs: float = 0
+    diseased: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """One reader's ratings in one modality. `case` holds positions in `cases`, each at most once."""
+    """One reader's ratings in one modality. `case` holds positions in `cases`, each at most once.
+
+    For a subgroup, the scores are of the ratings `inside` it. The others still say how each stratum was sampled.
+    """
 
     cases: Cases
     case: Array = field(repr=False)
     rating: Array = field(repr=False)
+    inside: Array | None = field(default=None, repr=False)
+
+    def only(self, cases: Array) -> "Reading":
+        """The ratings of some cases, as if no others had been given."""
+        kept = np.isin(self.case, cases)
+        return self if kept.all() else Reading(self.cases, self.case[kept], self.rating[kept])
 
     @cached_property
     def stratum(self) -> Array:
         return np.asarray(self.cases.stratum[self.case])
+
+    @cached_property
+    def is_cancer(self) -> Array:
+        return np.asarray(self.cases.diseased[self.stratum])
 
     def _own(self, values: Array | None) -> Array:
         return np.ones(len(self.case), dtype=int) if values is None else np.asarray(values[self.case])
@@ -102,10 +133,14 @@ class Reading:
     def _mass(self) -> Array:
         return np.asarray(self.count * self._own(self.cases.sampling_weight), dtype=float)
 
+    @property
+    def _scored(self) -> Array | slice:
+        return slice(None) if self.inside is None else self.inside
+
     @cached_property
     def sizes(self) -> Array:
         """The cases rated in each stratum."""
-        return np.bincount(self.stratum, self.count, len(self.cases.weights)).astype(int)
+        return np.bincount(self.stratum[self._scored], self.count[self._scored], len(self.cases.weights)).astype(int)
 
     @cached_property
     def independent(self) -> Array:
@@ -113,12 +148,16 @@ class Reading:
         if self.cases.cluster is None:
             return self.sizes
         strata = len(self.cases.weights)
-        return np.bincount(np.unique(self.cases.cluster[self.case] * strata + self.stratum) % strata, minlength=strata)
+        pairs = (self.cases.cluster[self.case] * strata + self.stratum)[self._scored]
+        return np.bincount(np.unique(pairs) % strata, minlength=strata)
 
     @cached_property
     def shares(self) -> Array:
         """Each rating's share of its class. Weights come from the cases rated."""
-        return np.asarray((self.cases.weights / self._totals)[self.stratum] * self._mass)
+        shares = np.asarray((self.cases.weights / self._totals)[self.stratum] * self._mass)
+        if self.inside is None:
+            return shares
+        return np.asarray(shares * self.inside / np.bincount(self.is_cancer, shares * self.inside)[1 * self.is_cancer])
 
     @cached_property
     def _totals(self) -> Array:
@@ -127,8 +166,8 @@ class Reading:
     @cached_property
     def _cell(self) -> Array:
         """Each rating's category, doubled, plus one for a cancer."""
-        is_cancer = self.cases.diseased[self.stratum]
-        return np.asarray(2 * merge_runs(np.unique(self.rating, return_inverse=True)[1], is_cancer) + is_cancer)
+        category = np.unique(self.rating, return_inverse=True)[1]
+        return np.asarray(2 * merge_runs(category, self.is_cancer) + self.is_cancer)
 
     def distributions(self) -> tuple[Array, Array]:
         """Each class's weighted ratings."""
@@ -156,48 +195,59 @@ class Reading:
     def _mean(self, values: Array, diseased: bool) -> tuple[float, Array]:
         """A class's weighted mean of some values V, and each rating's deviation: W(V - stratum's mean V) / √(n(n - 1)).
 
-        Sampling weights scale that by the case's weight over the mean weight. With clusters, n counts those.
+        Sampling weights scale that by the case's weight over the mean weight. With clusters, n counts those. In a
+        subgroup, V is centred on the subgroup's mean and is 0 outside it, as for a survey's domain.
         """
-        stratum, n = self.stratum, self.independent
-        means = np.bincount(stratum, self._mass * values) / self._totals
-        moved = (values - means[stratum]) * self.shares * np.sqrt(n / (n - 1.0))[stratum]
-        return min(max(float((self.cases.weights * (self.cases.diseased == diseased)) @ means), 0), 1), moved
+        stratum, n, diseases = self.stratum, np.maximum(self.independent, 2), self.cases.diseased
+        sums, totals = np.bincount(stratum, self.shares * values), np.bincount(stratum, self.shares)
+        means = np.bincount(diseases, sums) / np.bincount(diseases, totals)
+        centres = means[1 * diseases]
+        drift = (sums - centres * totals) / self._totals
+        moved = self.shares * (values - centres[stratum]) - self._mass * drift[stratum]
+        return min(max(float(means[1 * diseased]), 0), 1), moved * np.sqrt(n / (n - 1.0))[stratum]
 
     @cached_property
     def placed(self) -> tuple[float, Array]:
         """The mean placement value, and each rating's deviation."""
         return self._mean(np.column_stack(placements(*self.distributions())).ravel()[self._cell], diseased=True)
 
-    def _score(self, value: float, moved: Array, exposure: list[list[float]]) -> Score:
+    def _score(self, value: float, moved: Array, diseased: bool | None = None) -> Score:
         """A cluster's deviation is the sum of its cases', across both classes (Obuchowski 1997). The unread have 0."""
         if (cluster := self.cases.cluster) is None:
-            return Score(
-                value, np.bincount(self.case, moved / np.sqrt(self.count), len(self.cases.stratum)), self, exposure
-            )
-        return Score(value, np.bincount(cluster[self.case], moved, cluster.max() + 1), self, exposure)
+            deviations = np.bincount(self.case, moved / np.sqrt(self.count), len(self.cases.stratum))
+        else:
+            deviations = np.bincount(cluster[self.case], moved, cluster.max() + 1)
+        return Score(value, deviations, self, exposure(value, diseased), diseased=diseased)
 
     def auc(self) -> Score:
-        """The weighted AUC. An unseen case is one that is rated like the other class.
+        """The weighted AUC.
 
         >>> cases = Cases(np.array([0, 0, 1, 1]), np.array([False, True]), np.ones(2))
         >>> Reading(cases, np.arange(4), np.array([1, 3, 2, 4])).auc().value
         0.75
         """
-        value, moved = self.placed
-        return self._score(value, moved, [[max(value - 0.5, 0)] * 2, [max(0.5 - value, 0)] * 2])
+        return self._score(*self.placed)
 
-    def decision(self, called: Array, diseased: bool) -> Score:
-        """The sensitivity of some calls or, among those not `diseased`, their specificity."""
-        value, moved = self._mean(1.0 * (called == diseased), diseased)
-        exposure = [[each * (not diseased), each * diseased] for each in (value, 1 - value)]
-        return self._score(value, moved * (self.cases.diseased == diseased)[self.stratum], exposure)
+    def decision(self, diseased: bool) -> Score:
+        """Of ratings that are 1 for a call and 0 for none, the sensitivity or, if not `diseased`, the specificity."""
+        value, moved = self._mean(1.0 * (self.rating == diseased), diseased)
+        return self._score(value, moved * (self.is_cancer == diseased), diseased)
+
+    def recall_rate(self, prevalence: float) -> Score:
+        """The share of the population that such calls would recall."""
+        found, cleared = self.decision(True), self.decision(False)
+        return Score(
+            prevalence * found.value + (1 - prevalence) * (1 - cleared.value),
+            prevalence * found.deviations - (1 - prevalence) * cleared.deviations,
+            self,
+            (prevalence * np.array(found.exposure) + (1 - prevalence) * np.array(cleared.exposure[::-1])).tolist(),
+        )
 
     @property
     def specificities(self) -> tuple[float, float]:
         """The range that lies between the reader's own operating points, or beyond them where the curve is flat."""
-        is_cancer = self.cases.diseased[self.stratum]
         lowest, highest = (
-            float(self.shares[end & ~is_cancer].sum()) * bool((end & is_cancer).any())
+            float(self.shares[end & ~self.is_cancer].sum()) * bool((end & self.is_cancer).any())
             for end in (self.rating == self.rating.min(), self.rating == self.rating.max())
         )
         return lowest, 1 - highest
