@@ -84,7 +84,7 @@ validate: $(READY) ## the long simulations of coverage and power
 	$(BIN)/python tests/validation/run.py
 
 publish: $(READY) ## refresh the notebooks' parameters and outputs, reports/published/ and docs/parameters.md
-	JUPYTER_PREFER_ENV_PATH=1 $(BIN)/python -m screeneval.runner.publish
+	$(BIN)/python -m screeneval.runner.publish
 
 clean: $(READY) ## remove built reports, and nothing that you or case_set wrote
 	@$(BIN)/screeneval clean reports

@@ -8,8 +8,9 @@ dependencies:
   - filelock>=4
   - hatchling
   - hypothesis
-  - ipykernel>=7
+  - ipykernel>=7.4
   - joblib>=1.4
+  - jupyter_client>=8.10
   - jupyterlab>=4.4
   - matplotlib>=3.10
   - mypy
@@ -29,6 +30,7 @@ dependencies:
   - pytest
   - pytest-xdist
   - pyyaml>=6
+  - pyzmq>=27
   - ruff
   - scipy>=1.16
   - tqdm>=4.66

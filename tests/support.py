@@ -141,7 +141,7 @@ def run(report, out, /, *arguments, env=None, **parameters):
 def visible_text(path):
     """What a reader of the HTML sees, without the folded code."""
     page = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-    for hidden in page.select("details, style, annotation, title"):
+    for hidden in page.select("details, style, script, annotation, title, .download"):
         hidden.decompose()
     return " ".join(page.get_text(" ").split())
 

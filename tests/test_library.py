@@ -131,6 +131,7 @@ print(roc.auc.value, roc, "matplotlib" in sys.modules)"""
 def test_condition_and_unit_reword_everything(report, changes):
     result = example(report, condition="glaucoma", unit=["eye", "eyes"], **changes)
     text = wording(result, figures=True).replace("cancer |", "")  # the example's own column
+    text = text.replace("early detection of cervical cancer", "")  # the title of a paper
     assert not re.findall(r"(?i).{20}(?:cancer|people|participant|examinations).{20}", text)
     assert all(words in text for words in ("glaucoma", "eyes"))
     assert result.to_dict() == example(report, **changes).to_dict()
@@ -138,7 +139,7 @@ def test_condition_and_unit_reword_everything(report, changes):
 
 def test_a_condition_alone_reads_as_its_cases():
     trial = se.mcnemar(diseased=[50, 20, 5], condition="CIN2+")
-    assert trial.headline == "More cases of CIN2+ were found by the new test than by the old test."
+    assert trial.headline == "The new test found more cases of CIN2+ than the old test."
     plan = example("case_set", condition="tuberculosis")
     assert re.fullmatch(
         r"Draw 200 cases: \d+ cases with tuberculosis and \d+ cases without tuberculosis.", plan.headline

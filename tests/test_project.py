@@ -40,13 +40,22 @@ def test_the_published_simulation_is_current():
     assert len(shown) > 20
     for html in shown:
         text = " ".join(BeautifulSoup(html, "html.parser").get_text(" ").split())
-        assert re.sub(r'the result\'s tables\["(\w+)"]', r"tables/\1.csv", text) in published, "run `make publish`"
+        assert re.sub(r' : the result\'s tables\["\w+"] ', "", text) in published, "run `make publish`"
 
 
 @pytest.mark.parametrize("report", [name for name in REPORTS if name != "srs_simulation"])
 def test_the_published_report_is_current(default, report):
-    published = visible_text(ROOT / "reports/published" / f"{report}.html")
+    published = visible_text(ROOT / "reports/published" / f"{report}.html").removeprefix("All reports ")
     assert published.split("Built with")[0] == default(report).text.split("Built with")[0], "run `make publish`"
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "reports/published").glob("*.html")), ids=lambda path: path.name)
+def test_a_published_page_leads_only_to_what_is_there(path):
+    page = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+    targets = [link["href"] for link in page.select("a[href]") if not link["href"].startswith("data:")]
+    assert all(page.find(id=to[1:]) if to.startswith("#") else (path.parent / to).exists() for to in targets)
+    assert "index.html" in targets or path.name == "index.html"
+    assert not re.findall(r"(?:tables|figures)/\w+|\w+\.yaml|\((?:table|figure)\)", visible_text(path))
 
 
 def test_the_generated_pages_are_current():
@@ -81,9 +90,9 @@ def test_nbval_fails_when_a_digit_a_region_or_a_legend_changes(tmp_path):
     notebook = nbformat.read(ROOT / "notebooks/mcnemar.ipynb", 4)
     notebook.cells[1].source += """
 from screeneval.display import figures, mcnemar_exhibits
-region, legend = figures.joint_region, figures._legend
+region, legend = figures.joint_region, figures.legend
 figures.joint_region = lambda statistic, level, *rest: region(statistic, level / 4, *rest)
-figures._legend = lambda axes, entries: legend(axes, dict(zip(entries, reversed(entries.values()))))"""
+figures.legend = lambda axes, entries: legend(axes, dict(zip(entries, reversed(entries.values()))))"""
     text = nbformat.writes(notebook).replace("Positive | 10 | 21", "Positive | 10 | 22").replace("p = 0.77", "p = 0.78")
     (tmp_path / "changed.ipynb").write_text(text, encoding="utf-8")
     shutil.copy(ROOT / "notebooks/conftest.py", tmp_path)
@@ -92,7 +101,7 @@ figures._legend = lambda axes, entries: legend(axes, dict(zip(entries, reversed(
     )
     code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
     failed = [code[int(at)] for at in re.findall(r"FAILED changed.ipynb::Cell (\d+)", finished.stdout)]
-    changed = ["report.answer", '"diseased", "nondiseased"', "joint_region", "missed_by_both", "report.paste"]
+    changed = ["report.answer", "joint_region", '"diseased", "nondiseased"', "missed_by_both", "report.paste"]
     assert [words in source for words, source in zip(changed, failed, strict=True)] == [True] * 5
 
 
@@ -117,7 +126,7 @@ def test_the_environments_are_in_step():
     ]
     conda = yaml.safe_load((ROOT / "environment.yml").read_text())
     renamed = {"pypandoc-binary>=1.17": "pandoc>=3.9", "typst>=0.15": "typst-py>=0.15"}
-    renamed["numpy>=2.2"] = "numpy>=2.2,<2.5"
+    renamed |= {"numpy>=2.2": "numpy>=2.2,<2.5", "jupyter-client>=8.10": "jupyter_client>=8.10"}
     tools = {f"python{project['requires-python']}", "pip", "hatchling", "editables"}
     *packages, by_pip = conda["dependencies"]
     assert {*packages, *by_pip["pip"]} == {renamed.get(each, each) for each in wanted} | tools

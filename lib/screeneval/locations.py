@@ -10,3 +10,8 @@ EXAMPLES = _ROOT / "data" / "examples"
 PUBLISHED = _ROOT / "data" / "published"
 
 OUTBOX = "SCREENEVAL_OUTBOX"  # the variable in which the command gives a kernel its scratch folder
+
+
+def notebook_path(report: str) -> Path:
+    """That of a report's name, or of a path as it was typed."""
+    return Path(report).expanduser().resolve() if report.endswith(".ipynb") else NOTEBOOKS / f"{report}.ipynb"

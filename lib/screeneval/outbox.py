@@ -79,10 +79,14 @@ def issue(folder: Path, files: Mapping[str, bytes]) -> None:
             pickle.dump((folder, files), parcel)
 
 
+def parcels(outbox: Path) -> list[Path]:
+    return list(outbox.glob("*.parcel"))
+
+
 @contextmanager
 def delivered(outbox: Path) -> Iterator[None]:
     """Issue what a notebook left in the outbox, provided that the block succeeds."""
     with ExitStack() as stack:
-        for parcel in outbox.glob("*.parcel"):
+        for parcel in parcels(outbox):
             stack.enter_context(_issued(*pickle.loads(parcel.read_bytes())))
         yield

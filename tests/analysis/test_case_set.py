@@ -50,7 +50,7 @@ def test_round_trip(registry, groups, tmp_path):
         assert roc[f"imputed_auc[{modality}]"] == pytest.approx(auc, abs=0.005)
     assert roc.auc_difference.value == pytest.approx(roc["auc[new]"].value - roc["auc[old]"].value)
     assert not roc.cautions
-    assert "new is non-inferior" in roc.verdict
+    assert "new was non-inferior" in roc.verdict
     assert (
         ("split-plot" in plan.paragraphs["protocol"])
         == ("did not all rate" in roc.paragraphs["methods"])

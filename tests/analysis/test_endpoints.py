@@ -42,7 +42,10 @@ def test_an_algorithm_and_the_components_agree_with_mrmcaov():
     rows = pd.read_csv(outside("vandyke"))
     roc = se.reader_roc(data=rows.query("(modality == 1) != (reader == 5)"), standalone=2)
     agrees(roc.classic_auc_difference, next(name for name in PEERS if "standalone" in name))
-    assert "4 readers gave 456 usable ratings of 114 cases, 45 of them cancers. Modality 2 scored 114" in wording(roc)
+    assert (
+        "Four readers rated 114 cases, 45 of them cancers, and gave 456 usable ratings. Modality 2 scored 114"
+        in wording(roc)
+    )
     components, wanted = vars(se.reader_roc(data=rows).auc_components), PEERS["auc;variance components"]
     assert components == pytest.approx(wanted.to_dict() | {"cases": 114, "diseased": 45, "readers": 5}, abs=1e-12)
 
@@ -164,10 +167,10 @@ def subgroup(roc, level, row=0):
     return rows[rows["Subgroup"].str.contains(level)].iloc[row][["AUC", "AUC low", "AUC high"]].tolist()
 
 
-@pytest.mark.parametrize("row", [0, 2])
-def test_a_subgroup_of_a_simple_sample_is_that_part_by_itself(row):
+@pytest.mark.parametrize(("row", "healthy"), [(0, ""), (2, "none")])
+def test_a_subgroup_of_a_simple_sample_is_that_part_by_itself(row, healthy):
     rows = STRATIFIED.drop(columns="stratum").assign(grade=np.where(ROWS["reader"] < "R3", "senior", "junior"))
-    rows["lesion"] = np.where(rows["disease"], np.where(rows["case"] % 2, "mass", "calcification"), "")
+    rows["lesion"] = np.where(rows["disease"], np.where(rows["case"] % 2, "mass", "calcification"), healthy)
     roc = se.reader_roc(data=rows, subgroup=["side", "grade", "lesion"])
     for level, query in (
         ("left", "side == 'left'"),
@@ -207,3 +210,32 @@ def test_the_pivotal_example_asks_two_questions_and_adjusts_neither():
     assert set(roc.figures) == {"roc", "changes"}
     assert f"AUC {roc['auc[AI alone]'].value:.3f}" in wording(roc, figures=True)
     assert not roc.cautions
+
+
+def test_an_algorithm_that_fails_on_hard_cases_gains_nothing_by_it():
+    readers = ROWS.query("modality == 'A'").drop(columns="recall")
+    scores = readers.query("reader == 'R0'").assign(modality="AI")
+    scores = scores.drop(scores.query("disease == 1").nsmallest(20, "rating").index)
+    roc = se.reader_roc(data=pd.concat([readers, scores]), standalone="AI")
+    common = roc.rerun(data=pd.concat([readers[readers["case"].isin(scores["case"])], scores]))
+    assert vars(roc.auc_difference) == pytest.approx(vars(common.auc_difference))
+    assert roc.tables["audit"]["Missing"].tolist() == [0] * 5 + [20]
+    assert all(words in wording(roc) for words in ("in the 180 cases that both have", "The algorithm lacks 20 scores"))
+    assert "that both have" not in wording(common)
+
+
+def test_an_algorithm_may_be_a_column_beside_the_readers_ratings():
+    rows = ROWS.query("modality == 'A'").drop(columns="recall")
+    scores = ROWS.query("modality == 'B' and reader == 'R0'").drop(columns="recall").assign(modality="score")
+    roc = se.reader_roc(
+        data=rows.assign(score=rows["case"].map(scores.set_index("case")["rating"])), standalone="score"
+    )
+    assert roc.auc_difference == roc.rerun(data=pd.concat([rows, scores])).auc_difference
+    assert not roc.cautions
+
+
+def test_blank_decisions_are_not_taken_for_a_no_and_blank_ratings_leave_the_decisions():
+    rows = ROWS.assign(recall=np.where(ROWS["recall"], "yes", ""))
+    assert "all yes or blank" in stopped(se.reader_roc, data=rows, decision="recall")
+    roc = se.reader_roc(data=rows.assign(rating=None), decision="recall", codes={"recall": {"negative": [""]}})
+    assert roc.decision_specificity == se.reader_roc(data=ROWS, decision="recall").decision_specificity

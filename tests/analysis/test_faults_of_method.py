@@ -45,7 +45,7 @@ def test_relative_specificity_is_by_the_score_statistic():
 
 
 def test_subgroups_that_contradict_the_verdict_are_in_its_headline():
-    assert "differs by study (from 0.75 to 1.18" in study("unlike_studies").headline
+    assert "differed by study (from 0.75 to 1.18" in study("unlike_studies").headline
 
 
 def test_cancers_known_among_the_negatives_bound_the_sensitivities():

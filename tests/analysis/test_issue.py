@@ -228,3 +228,38 @@ def test_the_command_amends_only_when_its_report_is_written(tmp_path):
     assert "E joined the readers" in built.text
     assert "allocation" not in built.text.lower().split("provenance")[0]
     assert (tmp_path / "study/key_2.csv").stat().st_mode & 0o077 == 0
+
+
+def test_what_comes_back_is_held_against_what_was_issued(tmp_path):
+    se.case_set(**STUDY, groups=2, practice=10, issue_to=tmp_path)
+    back, key = returned(tmp_path, tmp_path / "back"), key_of(tmp_path)
+    roc = se.reader_roc(data=back, key=tmp_path / "key.csv")
+    rows = pd.concat(map(pd.read_csv, back.iterdir()), ignore_index=True)
+    swapped = rows.assign(
+        modality=rows["modality"].mask(rows["reader"] == "B", rows["modality"].map({"old": "new", "new": "old"}))
+    )
+    assert "assigned (120 by B)" in roc.rerun(data=swapped).paragraphs["results"]
+    assert "(120 by A and 120 by B)" in wording(roc.rerun(data=rows.replace({"reader": {"A": "B", "B": "A"}})))
+    small = rows["rating"].mask((rows["reader"] == "C") & (rows["session"] == 2), 1 + rows["rating"] // 21)
+    assert "Put them all on one scale" in stopped(roc.rerun, data=rows.assign(rating=small))
+
+    pd.read_excel(tmp_path / "practice/worklist.xlsx").assign(rating=50, recall="no").to_csv(back / "practice_A.csv")
+    assert roc.rerun().paragraphs["results"] == roc.paragraphs["results"]
+    scores = key.query("session == 1").assign(case=key["id"], rating=RNG.random(len(key)).round(2) + key["disease"] / 4)
+    scores[["case", "rating"]].to_csv(back / "AI.csv", index=False)
+    assert "AI scored 120 cases" in roc.rerun(standalone="AI").paragraphs["results"]
+    scores[["case", "rating"]].assign(case="x" + scores["case"]).to_csv(back / "AI.csv", index=False)
+    assert "AI has no usable score" in stopped(roc.rerun, standalone="AI")
+
+
+def test_an_amendment_that_cannot_be_made_is_not_called_done(tmp_path):
+    se.case_set(**STUDY, groups=2, issue_to=tmp_path)
+    case = key_of(tmp_path)["case"][0]
+    assert se.case_set(issue_to=tmp_path, withdraw=case).size == 119
+    assert "cannot be undone" in stopped(se.case_set, issue_to=tmp_path, replace=case)
+    assert "a reader already" in stopped(se.case_set, issue_to=tmp_path, add_readers={"A": "B"})
+
+
+def test_a_class_is_shared_out_over_its_strata():
+    plan = se.case_set(**STUDY | {"size": None}, allocation={"cancer": 50, "non-cancer": 70})
+    assert plan.allocation == se.case_set(**STUDY, cancer_share=50 / 120).allocation

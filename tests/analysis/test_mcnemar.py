@@ -30,15 +30,15 @@ def test_every_reference_table_gets_a_worded_result(row):
 @pytest.mark.parametrize(
     ("diseased", "margin", "headline"),
     [
-        ([50, 20, 5], None, "More cancers were found by the new test than by the old test."),
-        ([50, 5, 20], None, "Fewer cancers were found by the new test than by the old test."),
-        ([50, 14, 5], None, "No difference in cancers found was shown between the new test and the old test."),
+        ([50, 20, 5], None, "The new test found more cancers than the old test."),
+        ([50, 5, 20], None, "The new test found fewer cancers than the old test."),
+        ([50, 14, 5], None, "The two tests did not differ significantly in the cancers they found."),
         ([0, 0, 0], 0.9, "No cancers were found, so the tests' sensitivities cannot be compared."),
-        ([50, 20, 5], 0.9, "is non-inferior to the old test, and is superior."),
-        ([300, 5, 5], 0.9, "is non-inferior to the old test. It is not shown to be superior."),
-        ([900, 5, 20], 0.9, "is non-inferior to the old test, but finds significantly fewer cancers."),
-        ([50, 5, 20], 0.9, "is not shown to be non-inferior to the old test, and finds significantly fewer cancers."),
-        ([25, 0, 0], 0.9, "is not shown to be non-inferior to the old test. It is not shown to be superior."),
+        ([50, 20, 5], 0.9, "was non-inferior to the old test, and found more cancers."),
+        ([300, 5, 5], 0.9, "was non-inferior to the old test in finding cancers. It was not shown to find more."),
+        ([900, 5, 20], 0.9, "was non-inferior to the old test, but found significantly fewer cancers."),
+        ([50, 5, 20], 0.9, "was not shown to be non-inferior to the old test, and found significantly fewer cancers."),
+        ([25, 0, 0], 0.9, "was not shown to be non-inferior to the old test in finding cancers."),
     ],
 )
 def test_the_headline(diseased, margin, headline):
@@ -48,7 +48,7 @@ def test_the_headline(diseased, margin, headline):
 def test_non_inferiority_turns_at_the_lower_limit():
     trial = se.mcnemar(diseased=[100, 8, 9])
     below, above = (trial.rerun(margin=trial.true_positive_ratio.low + step) for step in (-1e-4, 1e-4))
-    assert " is non-inferior" in below.headline
+    assert " was non-inferior" in below.headline
     assert "The lower limit is above" in below.verdict
     assert "not shown to be non-inferior" in above.headline
     assert "The lower limit is not above" in above.verdict
@@ -129,7 +129,8 @@ def test_a_strategy_that_contains_the_other():
     assert "Non-inferiority was assessed" not in larger.paragraphs["methods"]
     smaller = larger.rerun(new="a", old="a,b")
     assert (
-        "is non-inferior to the old test, but finds significantly fewer cancers. By design, the old" in smaller.headline
+        "was non-inferior to the old test, but found significantly fewer cancers. By design, the old"
+        in smaller.headline
     )
     assert "holds by design" not in smaller.verdict
     assert "By design" not in larger.rerun(new="a", old="b").verdict

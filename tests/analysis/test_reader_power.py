@@ -151,3 +151,9 @@ def test_the_design_passes_to_case_set(tmp_path):
 )
 def test_bad_parameters_are_explained(changes, message):
     assert message in stopped(se.reader_power, **GUESS | changes)
+
+
+def test_a_design_gives_back_its_own_power():
+    size = analyse("reader_power", EXAMPLES / "reader_power.yaml")
+    again = size.rerun(allocation=size.cautious_allocation, groups=size.cautious_groups)
+    assert (again.cautious_planned_power, again.cases) == (size.cautious_achieved_power, size.cautious_cases)

@@ -13,7 +13,7 @@ def test_one_reader_with_population_counts():
     assert (roc.auc.value, roc.auc.se) == pytest.approx((0.7550461718628, 0.0290312211462), abs=1e-9)
     assert all(
         words in roc.verdict
-        for words in ("population's AUC is 0.755", "raw AUC of the case set is 0.640", "non_b0, for one")
+        for words in ("population's AUC was 0.755", "raw AUC of the case set was 0.640", "non_b0, for one")
     )
     assert "so they were not used" in roc.rerun(population=None).cautions[0]
 
@@ -56,9 +56,9 @@ def test_significance_turns_at_alpha():
 def test_non_inferiority_turns_at_the_lower_limit():
     roc = se.reader_roc(data=ratings(), reference_modality="a")
     wide, narrow = (roc.rerun(margin=step - roc.auc_difference.low) for step in (1e-4, -1e-4))
-    assert "B is non-inferior" in wide.verdict
-    assert "B is not shown to be non-inferior" in narrow.verdict
-    assert f"to exceed −{wide.settings.margin:.3f}" in wide.paragraphs["methods"]
+    assert "B was non-inferior" in wide.verdict
+    assert "B was not shown to be non-inferior" in narrow.verdict
+    assert f"to exceed −{wide.settings.margin:.6g}" in wide.paragraphs["methods"]
     assert not wide.cautions
     assert "The reference was taken to be A" in wide.rerun(reference_modality=None).cautions[0]
 
@@ -130,7 +130,10 @@ def test_listing_every_case_twice_changes_nothing_once_clustered():
         assert (clustered[key].value, clustered[key].se) == pytest.approx((once[key].value, once[key].se))
         assert clustered[key].low == pytest.approx(once[key].low)
     assert clustered["partial_auc[A]"].se == pytest.approx(once["partial_auc[A]"].se, rel=0.1)
-    assert "160 cases, 80 of them with cancer. The 160 cases belong to 80 clusters (woman), 40 of" in wording(clustered)
+    assert (
+        "160 cases, 80 of them with cancer, and gave 1,280 usable ratings. The 160 cases belong to 80 clusters "
+        "(woman), 40 of" in wording(clustered)
+    )
     assert "cancers" not in wording(clustered)
 
 

@@ -38,14 +38,14 @@ def test_a_programmes_own_figures_inherit_nothing():
 @pytest.mark.parametrize(
     ("sizing", "aim", "direction"),
     [
-        (PAPER, "finds fewer cancers", "less"),
-        (PAPER.rerun(sensitivity_new=0.97), "finds more cancers", "more"),
-        (PAPER.rerun(margin=0.7), "is non-inferior", "more"),
+        (PAPER, "a fall in sensitivity from 90% to 81% with 90% power", "less"),
+        (PAPER.rerun(sensitivity_new=0.97), "a rise in sensitivity from 90% to 97% with 90% power", "more"),
+        (PAPER.rerun(margin=0.7), "that the new test is non-inferior", "more"),
     ],
 )
 def test_the_aim_and_the_detectable_effect_point_the_same_way(sizing, aim, direction):
     planned = sizing.rerun(planned=sizing.screened)
-    assert planned.headline.endswith(f"to show that the new test {aim}.")
+    assert planned.headline.endswith(f"{aim}.")
     assert f"{planned.detectable_ratio:.3f} or {direction}" in planned.verdict
     assert planned.detectable_ratio == pytest.approx(sizing.settings.sensitivity_new / 0.9, abs=0.002)
 
@@ -75,7 +75,7 @@ def test_false_positives_can_decide_the_size():
     sizing = PAPER.rerun(false_positive_old=0.1, false_positive_new=0.105)
     assert sizing.false_positive_screened == sizing.overall_screened == pytest.approx(77719 / 0.9, rel=0.002)
     assert sizing.work_ups == pytest.approx(sizing.overall_screened * (0.1 * 0.981 + 0.9 * (1 - 0.9 * 0.895)))
-    assert f"Screen {sizing.overall_screened:,} people for 90% power to show both" in sizing.headline
+    assert f"Screen {sizing.overall_screened:,} people to show, with 90% power, both" in sizing.headline
     assert "set false_positive_margin" in sizing.cautions[0]
     assert sizing.rerun(false_positive_new=0.2).overall_screened == 3404
     alike = sizing.rerun(false_positive_new=0.1)
@@ -176,7 +176,8 @@ def test_each_scenario_is_its_own_run():
     for *values, screened in table.dropna().itertuples(index=False):
         assert se.sample_size(detection_rate=0.0045, **dict(zip(crossed, values, strict=True))).screened == screened
     assert all(
-        words in wording(sizing, figures=True) for words in ("impossible", "no size will do", "missed_by_new 0.15")
+        words in wording(sizing, figures=True)
+        for words in ("impossible", "no size will do", "Share missed by the new test")
     )
     assert list(TWO.rerun(scenarios="{power: [0.8, 0.9]}").tables["scenarios"].iloc[1]) == [
         0.9,

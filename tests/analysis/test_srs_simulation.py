@@ -110,18 +110,27 @@ def test_tables_and_figures_are_of_the_first_size_and_correlation_and_the_middle
     simulation = se.srs_simulation(sizes=[200, 400], shares=[0.1, 0.3, 0.5], correlations="low,high", replicates=50)
     cells, tables, text = simulation.tables["performance"], simulation.tables, wording(simulation, figures=True)
     first = cells[cells["correlation"] == "low"]
-    assert tables["by_size"]["RMSE"].tolist() == first.query("not share < 0.3 and not share > 0.3")["rmse"].tolist()
-    assert tables["by_share"]["RMSE"].tolist() == first.query("n == 200 and share > 0")["rmse"].tolist()
-    assert set(tables["published"]["RMSE"]) < set(cells.query("n == 200")["rmse"])
+    by_size, by_share = simulation.figures["unbiased"].axes[2:4]
+    imputed, paper = first.query("method == 'SRS-D+MI'"), tables["published_comparison"].query("correlation == 'low'")
+    assert by_size.lines[4].get_ydata().tolist() == imputed.query("share == 0.3")["rmse"].tolist()
+    assert by_share.lines[0].get_ydata().tolist() == imputed.query("n == 200")["rmse"].tolist()
+    assert by_size.lines[1].get_ydata().tolist() == paper.query("method == 'RS'")["rmse_published"].tolist()
+    (low, high), (ours, *_) = by_size.collections[0].get_segments()[0][:, 1], first.itertuples()
+    assert (low, high) == pytest.approx((ours.rmse - 1.96 * ours.rmse_mcse, ours.rmse + 1.96 * ours.rmse_mcse))
+    rmse = paper.groupby("method")["rmse_published"].mean()
+    assert simulation.figures["claim"].axes[0].lines[1].get_xdata()[0] == pytest.approx(
+        100 * (1 - rmse["SRS-P"] / rmse["RS"]), abs=1
+    )
     assert set(tables["cancers_stratified"]["method"]) == {"RS", "SRS-P", "SRS-D", "SRS-D+MI"}
     assert "SRS-D is biased" in tables["claims"]["Claim"].tolist()
     assert tables["claims"]["Verdict"][3] == "reproduced"
     weighted = tables["left_end"].query("Design.str.contains('30%')")["RMSE"].tolist()
     alone = simulation.rerun(sizes=200, shares=0.3, correlations="low")
     assert weighted == alone.tables["left_end"].query("Design.str.contains('30%')")["RMSE"].tolist() != []
-    assert "by_share" not in alone.tables
+    assert len(alone.figures["unbiased"].axes) == 3
     assert all(
-        words in text for words in ("the trial's 334 cancers", "assumed correlation", "of at most 0.1)", "| 10% |")
+        words in text
+        for words in ("the trial's 334 cancers", "assumed correlation", "of at most 0.1)", "a share of 30%")
     )
     assert f"RMSE is {simulation.efficiency**-0.5:.2f} times" in text
     assert "one stratum" not in text

@@ -105,13 +105,15 @@ def test_the_published_hpv_validation():
     assert "needs the disease status of the negatives" in stopped(ONE.rerun, specificity_margin=0.98)
 
 
-@pytest.mark.parametrize(("step", "said"), [(1e-4, "met both criteria"), (-1e-4, "although it is in finding cancers")])
+@pytest.mark.parametrize(("step", "said"), [(1e-4, "met both criteria"), (-1e-4, "although it was in finding cancers")])
 def test_the_joint_verdict_turns_at_the_upper_limit_of_the_false_positives(step, said):
     trial = se.mcnemar(diseased=[200, 9, 8], nondiseased=[300, 100, 95], margin=0.9)
     judged = trial.rerun(false_positive_margin=trial.false_positive_ratio.high + step)
     assert said in judged.headline
     assert (judged.false_positive_noninferiority.p < 0.025) == (step > 0)
-    assert ("In false positives, the new test is non-inferior" in judged.rerun(margin=None).headline) == (step > 0)
+    assert (
+        "The new test was non-inferior to the old test in false positives" in judged.rerun(margin=None).headline
+    ) == (step > 0)
 
 
 def test_flags_and_recalls_are_counted_apart():

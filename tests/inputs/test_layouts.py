@@ -79,3 +79,9 @@ def test_imrmcs_tables_and_files_are_read_as_they_are(reader, modality, write):
     path = write(preamble + rows.drop(3).to_csv(header=False, index=False), "c.imrmc")
     assert "row 146: this case has no truth row" in stopped(se.reader_roc, data=path)
     assert "a different status" in stopped(se.reader_roc, data=pd.concat([rows, rows[:1].assign(score=0)]))
+
+
+def test_an_order_that_the_names_contradict_is_refused():
+    wide, rating = WIDE.rename(columns={"rating_R0_B": "R0 aided"}), columns("rating", "321")
+    rating["B"].append("R0 aided")
+    assert "look like one reader's columns" in stopped(se.reader_roc, data=wide, rating=rating)

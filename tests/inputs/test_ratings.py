@@ -34,7 +34,7 @@ def test_every_row_is_accounted_for(write):
     assert ratings.tables["strata"].to_numpy().tolist() == [["non-cancer/=a", 4, 3, 900, 1], ["cancer/=a", 4, 2, 30, 1]]
     assert "notes.docx" in ratings.cautions[1]
     assert ratings.data["use"].value_counts(sort=False).tolist() == [13, 1, 1, 2, 1, 0, 0]
-    lost = "(missing: 10; duplicate, same: 1; duplicate, conflicting: 2; unknown case: 1). 1 other reader gave no"
+    lost = "(missing: 10; duplicate, same: 1; duplicate, conflicting: 2; unknown case: 1). One other reader gave no"
     assert lost in ratings.paragraphs["results"]
 
 

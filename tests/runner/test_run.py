@@ -179,7 +179,7 @@ def test_a_new_study_file_runs_as_printed(default, report, tmp_path, write):
         ("srs_simulation", "-p replicates 50 -p sizes 300 -p shares 0.5", "set of 300"),
         ("reader_power", "-p auc 0.85 -p difference 0.05 -p readers 10", "needs 110 cases"),
         ("case_set", "-p size 150", "Draw 150 cases"),
-        ("reader_roc", "-p margin 0.05", "is non-inferior"),
+        ("reader_roc", "-p margin 0.05", "was non-inferior"),
         ("sample_size", "-p power 90", "`power`: 90 must be"),
         ("sample_size", "-p prevalance 0.1", "Did you mean `prevalence`"),
     ],

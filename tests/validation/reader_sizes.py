@@ -76,8 +76,7 @@ class Plan:
         stratum = np.repeat(list(self.strata), sizes)
         cancer, ends = np.char.startswith(stratum, "cancer"), np.repeat(list(self.strata.values()), sizes, axis=0)
         difficulty = 0.7 * ndtri(rng.uniform(*ends.T)) + sqrt(0.51) * rng.normal(size=len(stratum))
-        skills = replace(self.scenario, readers=readers).skills(rng)
-        ratings = self.scenario.ratings(rng, cancer, difficulty, skills)
+        ratings = replace(self.scenario, readers=readers).ratings(rng, cancer, difficulty)
         modality, reader, case = np.indices(ratings.shape).reshape(3, -1)
         rows = {
             "modality": modality,
@@ -123,9 +122,9 @@ def from_pilots(rng, _):
 
 
 def from_truth(rng, _):
-    """A pilot of 100 readers and 20 times the cases leaves little doubt, and so tests the formula."""
+    """A pilot of 200 readers and 10 times the cases leaves little doubt, and so tests the formula."""
     plan = Plan.drawn(rng)
-    sizes = [plan.size(rng, 100, times=20)]
+    sizes = [plan.size(rng, 200, times=10)]
     return plan, _power(rng, plan, sizes, "cautious_", 1500), _power(rng, plan, sizes, "", 600)
 
 

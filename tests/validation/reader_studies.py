@@ -125,11 +125,12 @@ class Scenario:
         """What each reader adds to the separation in each modality. One reader stands for no others."""
         return (self.readers > 1) * self.reader_sd * self._both(rng, rng.normal(size=self.readers), [self.readers])
 
-    def ratings(self, rng, cancer, difficulty, skills):
+    def ratings(self, rng, cancer, difficulty, skills=None):
         """By modality, reader and case."""
-        shape = skills.shape[1], len(difficulty)
+        shape = self.readers if skills is None else skills.shape[1], len(difficulty)
         ratings = sqrt(self.shared) * self._both(rng, difficulty, (1, len(difficulty)))
         ratings = ratings + sqrt(1 - self.shared) * self._both(rng, rng.normal(size=shape), shape)
+        skills = self.skills(rng) if skills is None else skills
         ratings = np.where(cancer, ratings / self.slope + (self.separations[:, None] + skills)[:, :, None], ratings)
         if self.lean and self.readers > 1:
             ratings = ratings + self.lean * self._both(rng, rng.normal(size=shape[0]), shape[:1])[:, :, None]
@@ -138,8 +139,7 @@ class Scenario:
     def readings(self, rng, skills=None):
         """Those of each modality, by reader. A reader beyond `readers` is an algorithm, and rates every case."""
         cases, difficulty = self._cases(rng)
-        skills = self.skills(rng) if skills is None else skills
         ratings = self.ratings(rng, cases.diseased[cases.stratum], difficulty, skills)
         groups, every = 1 + (self.design == "split plot"), np.arange(len(difficulty))
-        own = [every[who % groups :: groups] if who < self.readers else every for who in range(skills.shape[1])]
+        own = [every[who % groups :: groups] if who < self.readers else every for who in range(ratings.shape[1])]
         return [[Reading(cases, read, rated[read]) for read, rated in zip(own, each, strict=True)] for each in ratings]

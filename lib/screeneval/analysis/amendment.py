@@ -47,8 +47,11 @@ class Amendment:
         for name, like in given.items() if isinstance(given, dict) else dict.fromkeys(given, "").items():
             if not tidy(name) or (tidy(name).isdecimal() and not any(map(str.isdecimal, numbers))):
                 raise InputError("`add_readers` takes the readers' names, not their number.")
-            if fold(name) not in map(fold, numbers):
-                turn = design.groups * len(design.modalities)
+            turn, known = design.groups * len(design.modalities), {fold(each): n for each, n in numbers.items()}
+            if fold(name) in known:
+                if like and (known[fold(name)] - numbers[self._reader(like, "add_readers")]) % turn:
+                    raise InputError(f"`add_readers`: {name} is a reader already, with other worklists than {like}'s.")
+            else:
                 free = count(numbers[self._reader(like, "add_readers")] % turn, turn) if like else count()
                 numbers[tidy(name)] = next(number for number in free if number not in numbers.values())
         if len(numbers) > MAX_READERS:
@@ -67,6 +70,10 @@ class Amendment:
                     PRACTICE,
                 ):  # the name may be a registry's ID, so it is not quoted
                     raise InputError(f"Item {place} of `{parameter}` is not a name that the study's worklists have.")
+                if parameter == "replace" and any(
+                    step.withdrawn.get(issue.names[at, 0]) == "" for step in issue.design.steps
+                ):
+                    raise InputError(f"{name} was withdrawn without a replacement, and that cannot be undone.")
                 if status[at] != STUDY:
                     continue
                 spare = np.flatnonzero((status == RESERVE) & (stratum == stratum[at]))[: parameter == "replace"]

@@ -1,6 +1,6 @@
 """The cases of a reader study: how many from each stratum of a registry, which ones, and who reads them when."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,7 +49,7 @@ from screeneval.inputs.pilot import Pilot, read_pilot
 from screeneval.inputs.registry import SAME_PERSON, USED_BEFORE, read_registry, used_before
 from screeneval.inputs.scale import Scale
 from screeneval.inputs.settings import Settings
-from screeneval.inputs.strata import find_strata, for_every_stratum, stratum_ranks
+from screeneval.inputs.strata import find_strata, for_every_stratum, members_of_class, stratum_ranks
 from screeneval.inputs.text import fold
 from screeneval.inputs.unused import check_ignored
 from screeneval.roc.allocation import PAPER_CANCER_SHARE, apportion, random_sampling_variance
@@ -210,10 +210,22 @@ class CaseSet:
 
     def _allocate(self) -> Array:
         if isinstance(self.rule, dict):
-            wanted = for_every_stratum(list(self.rule.items()), self.expected.names, "`allocation`")
+            wanted = for_every_stratum(list(self._by_stratum(self.rule)), self.expected.names, "`allocation`")
             return self.plan.as_given(wanted, self.settings.size)
         target = self.settings.target_se
         return self.plan.for_precision(target) if target else self.plan.of_size(self.settings.size or 0)
+
+    def _by_stratum(self, given: dict[str, int]) -> Iterator[tuple[str, int]]:
+        """A number for a whole class is shared out over its strata in proportion."""
+        for name, cases in given.items():
+            own = members_of_class(name, self.expected.names)
+            if own.sum() < 2:
+                yield (name, cases) if not own.any() else (self.strata.index[own][0], cases)
+            else:
+                shares = apportion(
+                    cases, self.expected.weights[own], 2 * self.settings.groups, self.plan.available[own]
+                )
+                yield from zip(self.strata.index[own], shares.tolist(), strict=True)
 
     def _practice(self, left: Array) -> Array:
         """The study's mix, as far as the cases that are `left` allow, and always with both classes."""

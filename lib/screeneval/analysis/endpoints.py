@@ -1,14 +1,12 @@
 """The endpoints of a reader study. Each is a score of every reading, and all are analysed alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import isnan, nan
 
-import numpy as np
-
-from screeneval.analysis.readings import Panels, Readings, each, those
-from screeneval.estimates import Significance
+from screeneval.analysis.readings import Panels, Readings, each, scorable, those
+from screeneval.estimates import Array, Significance
 from screeneval.inputs.raters import ALGORITHM
 from screeneval.inputs.ratings import Subgroups
 from screeneval.roc.inference import Difference, Inference, classic, reader_mean
@@ -30,6 +28,14 @@ class Change(Inference):
     p_adjusted: float = nan
 
 
+class _Once(dict[Reading, Score]):
+    def __init__(self, score: Callable[[Reading], Score]) -> None:
+        self._score = score
+
+    def __missing__(self, reading: Reading) -> Score:
+        return self.setdefault(reading, self._score(reading))
+
+
 @dataclass(frozen=True, eq=False)
 class Endpoint:
     """A `score` of some of a study's `readings`. All below is by modality, and a change is from the reference."""
@@ -41,8 +47,16 @@ class Endpoint:
     margin: float | None = None
 
     @cached_property
+    def _score(self) -> Callable[[Reading], Score]:
+        return _Once(self.score).__getitem__
+
+    @cached_property
     def scores(self) -> Panels[Score]:
-        return each(self.readings, self.score)
+        return each(self.readings, self._score)
+
+    @cached_property
+    def pairs(self) -> Panels[tuple[Reading, Reading]]:
+        return self.study.pairs(self.readings)
 
     @property
     def _fixed(self) -> bool:
@@ -50,11 +64,13 @@ class Endpoint:
 
     @cached_property
     def compared(self) -> list[str]:
-        return list(self.study.pairs(self.readings))
+        return list(self.pairs)
 
-    def _paired(self, modality: str) -> tuple[tuple[Score, ...], tuple[Score, ...]]:
-        scores, base = zip(*self.study.pairs(self.scores)[modality].values(), strict=True)
-        return scores, base
+    def _paired(self, modality: str) -> tuple[list[Score], list[Score]]:
+        return self._scored(self.pairs[modality].values())
+
+    def _scored(self, pairs: Collection[tuple[Reading, Reading]]) -> tuple[list[Score], list[Score]]:
+        return [self._score(new) for new, _ in pairs], [self._score(old) for _, old in pairs]
 
     @cached_property
     def _differences(self) -> dict[str, Difference]:
@@ -76,8 +92,7 @@ class Endpoint:
 
     @cached_property
     def own_changes(self) -> Panels[Inference]:
-        pairs = self.study.pairs(self.scores)
-        return each(pairs, lambda pair: Difference.of(pair[:1], pair[1:]).inference(self.alpha))
+        return each(self.pairs, lambda pair: Difference.of(*self._scored([pair])).inference(self.alpha))
 
     @cached_property
     def classic_means(self) -> dict[str, Inference]:
@@ -104,10 +119,8 @@ class Endpoint:
 
     def matched(self, modality: str) -> tuple[list[Score], list[Score]]:
         """A modality's scores and the reference's, each reader's from just the cases that they rated in both."""
-        pairs = self.study.pairs(self.readings).get(modality, {}).values()
-        both = [(new.only(old.case), old.only(new.case)) for new, old in pairs]
-        both = [pair for pair in both if pair[0].independent.min() >= 2]
-        return [self.score(new) for new, _ in both], [self.score(old) for _, old in both]
+        both = [(new.only(old.case), old.only(new.case)) for new, old in self.pairs.get(modality, {}).values()]
+        return self._scored([pair for pair in both if scorable(pair[0])])
 
     @cached_property
     def components(self) -> dict[str, Components]:
@@ -116,19 +129,10 @@ class Endpoint:
         found = {name: Components.of(scores, base) for name, (scores, base) in matched.items() if len(base) > 1}
         return {name: each for name, each in found.items() if not isnan(each.cov2)}
 
-    def within(self, groups: Subgroups, level: str) -> "Endpoint":
-        """In a subgroup, by the readers who have two cases of each class there.
-
-        A class in which no case has a label, as no non-cancer has a lesion's size, is in every subgroup.
-        """
-        inside = np.asarray(groups.labels == level)
+    def within(self, groups: Subgroups, inside: Array) -> "Endpoint":
+        """For the cases or the readers who are `inside` a subgroup, by those who have two cases of each class there."""
         if not groups.of_cases:
             members = [*self.study.ratings.rows["reader"].cat.categories[inside], ALGORITHM]
             return replace(self, readings=those(self.readings, lambda who, _: who in members))
-        cases = self.study.cases
-        is_cancer = cases.diseased[cases.stratum]
-        inside = inside | (np.bincount(is_cancer, groups.labels != "") == 0)[1 * is_cancer]
         readings = each(self.readings, lambda reading: replace(reading, inside=inside[reading.case]))
-        return replace(
-            self, readings=those(readings, lambda _, own: np.bincount(cases.diseased, own.independent).min() > 1)
-        )
+        return replace(self, readings=those(readings, lambda _, own: scorable(own)))

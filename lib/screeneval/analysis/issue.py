@@ -38,7 +38,7 @@ class Issue:
 
     @property
     def readers(self) -> dict[str, int]:
-        return {name: number for step in self.design.steps for name, number in step.readers.items()}
+        return self.design.readers
 
     @cached_property
     def occupants(self) -> list[Array]:

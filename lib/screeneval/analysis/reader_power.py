@@ -23,6 +23,7 @@ from screeneval.inputs.kinds import (
     Available,
     Cases,
     Correlations,
+    Count,
     Gain,
     Groups,
     Measure,
@@ -33,7 +34,7 @@ from screeneval.inputs.kinds import (
     Slope,
 )
 from screeneval.inputs.rating_settings import RatingSettings
-from screeneval.inputs.strata import cases_on_hand
+from screeneval.inputs.strata import cases_on_hand, for_every_stratum
 from screeneval.roc.allocation import apportion
 from screeneval.roc.reader_design import MAX_CASES, MAX_GROUPS, Cautious, Classic, Search, fewest_readings
 from screeneval.roc.variation import Layout
@@ -63,6 +64,7 @@ class PowerSettings(RatingSettings):
     readers: Readers | None = None  # how many there are, or several numbers to compare; by default the pilot's
     available: Available | None = None  # the cases on hand: the number with the disease, or numbers by class or stratum
     cases: Cases | None = None  # a number of cases, to get their power
+    allocation: dict[str, Count] | None = None  # or the cases from each stratum, likewise
     groups: Groups | None = None  # the groups of a split plot; by default what is best, or with cases 1
     cancer_share: Probability | None = None  # the share with the disease; by default the best or the pilot's
     minimum: Cases = 10  # the fewest cases that a reader rates in a stratum
@@ -73,9 +75,14 @@ class PowerSettings(RatingSettings):
     def not_borrowed(cls, given: Collection[str]) -> Collection[str]:
         return [*super().not_borrowed(given), *(["difference"] if "margin" in given else [])]
 
+    @property
+    def planned(self) -> int | None:
+        return sum(self.allocation.values()) if self.allocation else self.cases
+
     def check(self) -> None:
         super().check()
         self.needs("data", when=_OF_A_PILOT)
+        self.one_of("allocation", "cases cancer_share")
         self.one_of("data", f"components {_LEVELS} slope")
         self.one_of("components", "slope correlations reader_range")
         if strays := [name for name in self.given(_LEVELS) if name != self.endpoint]:
@@ -98,7 +105,8 @@ class PowerSettings(RatingSettings):
 class Designs:
     """The designs under one outlook, classic or cautious."""
 
-    def __init__(self, search: Search, settings: PowerSettings, paired: bool) -> None:
+    def __init__(self, search: Search, settings: PowerSettings, paired: bool, given: Array | None) -> None:
+        self._given = given
         self.search, self.settings, self._paired = search, settings, paired
         self.power, self._crossed, self._split = (
             search.outlook.power,
@@ -122,6 +130,8 @@ class Designs:
     def chosen(self, readers: int) -> Layout | None:
         """The design that was fixed, or else the one with the fewest readings."""
         settings, plain = self.settings, self.crossed(readers)
+        if self._given is not None:
+            return Layout(readers, settings.groups or 1, self._given)
         if settings.cases:
             return self.search.as_mixed(readers, settings.groups or 1, settings.cases)
         allowed = plain and (settings.groups or 1) == 1 and not settings.cancer_share
@@ -179,7 +189,14 @@ class ReaderSizing:
     def _designs(self, outlook: Classic) -> Designs:
         settings, strata = self.settings, (self.diseased, self.basis.weights, self.mix, self.available)
         search = Search(outlook, settings.power, *strata, settings.minimum, settings.cancer_share, self.basis.kept)
-        return Designs(search, settings, not self.standalone)
+        names, given = self.basis.strata.index.tolist(), None
+        if settings.allocation:
+            given = for_every_stratum(list(settings.allocation.items()), names, "`allocation`")
+            if ((given < 2 * (settings.groups or 1)) | (given > self.available)).any():
+                raise InputError(
+                    "`allocation` needs 2 cases a group from each stratum, and no more than are `available`."
+                )
+        return Designs(search, settings, not self.standalone, given)
 
     def _modality(self, pilot: Readings) -> str | None:
         names = list(pilot.compared)
@@ -236,7 +253,7 @@ class ReaderSizing:
         )
         marked = [self.classic.crossed(first), self.cautious.crossed(first)]
         sizes = [layout.cases for layout in marked if layout] or [500]
-        most = min(1.5 * max(min(max(sizes), 6 * min(sizes)), self.settings.cases or 0), MAX_CASES)
+        most = min(1.5 * max(min(max(sizes), 6 * min(sizes)), self.settings.planned or 0), MAX_CASES)
         rows = [
             [readers, size, *(own.power(Layout(readers, 1, size * self.mix)) for own in (self.classic, self.cautious))]
             for readers in sorted(counts)
@@ -259,6 +276,6 @@ class ReaderSizing:
             results |= {f"{prefix}crossed_{key}": partial(of, designs.crossed, part) for key, part in parts.items()}
             parts |= {"groups": lambda own: own.groups, "cancer_share": self.share}
             parts["allocation"] = lambda own: dict(zip(names, whole(own).tolist(), strict=True))
-            parts["planned_power" if self.settings.cases else "achieved_power"] = designs.power
+            parts["planned_power" if self.settings.planned else "achieved_power"] = designs.power
             results |= {prefix + key: partial(of, designs.chosen, part) for key, part in parts.items()}
         return results

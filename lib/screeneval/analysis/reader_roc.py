@@ -12,9 +12,10 @@ from screeneval.analysis import Results
 from screeneval.analysis.endpoints import AUC, SCORES, SENSITIVITY, SPECIFICITY, Endpoint
 from screeneval.analysis.readings import Panels, Readings, each, flat
 from screeneval.errors import InputError
-from screeneval.estimates import Estimate, Significance
+from screeneval.estimates import Array, Estimate, Significance
 from screeneval.inputs.kinds import Alpha, Loss, Names, Probability, Seed
 from screeneval.inputs.rating_settings import RatingSettings
+from screeneval.inputs.ratings import Subgroups
 from screeneval.roc.inference import Inference, predictive_value
 from screeneval.roc.readers import Reading, bootstrap_left_end
 
@@ -104,14 +105,24 @@ class ReaderStudy(Readings):
         how = self.prevalence or 0, self.settings.alpha, self.settings.fixed_readers
         return {name: predictive_value([*found[name].values()], [*cleared[name].values()], *how) for name in found}
 
+    def _levels(self, groups: Subgroups) -> Iterator[tuple[str, Array]]:
+        """Where the classes share no label, as with a lesion's type, a level is set against all the other class."""
+        labels, is_cancer = groups.labels, self.cases.diseased[self.cases.stratum]
+        apart = groups.of_cases and not set(labels[is_cancer]) & set(labels[~is_cancer]) - {""}
+        for level in sorted(labels.remove_unused_categories().categories, key=lambda level: not level):
+            inside = np.asarray(labels == level)
+            if apart:
+                whole = np.bincount(is_cancer, ~inside) == 0
+                inside = inside | (np.bincount(is_cancer, inside) == 0)[1 * is_cancer]
+                if whole.any():
+                    continue
+            yield level, inside
+
     def subgroups(self) -> Iterator[tuple[str, str, dict[str, Endpoint]]]:
-        """Each column and level, with its endpoints. Those without a label are a level, unless they are a class."""
-        is_cancer = self.cases.diseased[self.cases.stratum]
+        """Each column and level, with its endpoints."""
         for column, groups in self.ratings.subgroups.items():
-            for level in sorted(groups.labels.remove_unused_categories().categories, key=lambda level: not level):
-                blank = np.asarray(groups.labels == "")
-                if level or not (groups.of_cases and any(blank[own].all() for own in (is_cancer, ~is_cancer))):
-                    yield column, level, {key: own.within(groups, level) for key, own in self.endpoints.items()}
+            for level, inside in self._levels(groups):
+                yield column, level, {key: own.within(groups, inside) for key, own in self.endpoints.items()}
 
     def specificities(self, modality: str) -> tuple[float, float]:
         """The range in which every reader's curve is more than a chord to a corner."""
@@ -137,6 +148,7 @@ class ReaderStudy(Readings):
         """The `partial_auc` and the `sensitivity`, in the modalities whose curves have that part."""
         rng = deepcopy(self._random[1])  # an interruption must not move the stream
         specificity, alpha, every = self.settings.specificity, self.settings.alpha, flat(self.rated)
+        every = list(dict.fromkeys([*every, *(own for pair in flat(self.auc.pairs) for own in pair)]))
         both = dict(zip(every, bootstrap_left_end(every, specificity, rng), strict=True))
         areas, heights = ({reading: scores[at] for reading, scores in both.items()} for at in (0, 1))
         curved = {name: panel for name, panel in self.rated.items() if name not in self.two_valued}
@@ -178,7 +190,7 @@ class ReaderStudy(Readings):
             )
             add(f"classic_{key}", partial(getattr, own, "classic_means"), own.readings)
             add(f"classic_{key}_difference", partial(getattr, own, "classic_changes"), own.compared, of=2)
-            several = [name for name, pairs in self.pairs(own.readings).items() if len(pairs) > 1]
+            several = [name for name, pairs in own.pairs.items() if len(pairs) > 1]
             add(f"{key}_components", partial(getattr, own, "components"), several, of=2)
         add("joint_noninferiority", lambda: self.joint, self.jointly_tested, of=2)
         if self.called and self.prevalence:

@@ -18,6 +18,7 @@ from screeneval.inputs.raters import ALGORITHM
 from screeneval.inputs.rating_settings import RatingSettings
 from screeneval.inputs.ratings import read_ratings
 from screeneval.inputs.text import fold, suggestion
+from screeneval.roc.draw import modality_of
 from screeneval.roc.population import class_shares
 from screeneval.roc.readers import Cases, Reading
 
@@ -40,8 +41,18 @@ def flat(panels: Panels[_T]) -> list[_T]:
     return [own for panel in panels.values() for own in panel.values()]
 
 
+def scorable(reading: Reading) -> bool:
+    """Whether it has two cases in each stratum or, within a subgroup, in each class."""
+    if reading.inside is None:
+        return bool(reading.independent.min() > 1)
+    return bool(
+        replace(reading, inside=None).independent.min()
+        and np.bincount(reading.cases.diseased, reading.independent).min() > 1
+    )
+
+
 def _enough(_: str, reading: Reading) -> bool:
-    return bool(reading.independent.min() >= 2)
+    return scorable(reading)
 
 
 class Readings:
@@ -58,13 +69,15 @@ class Readings:
         self.prevalence = None if sizes is None else float(sizes.to_numpy()[diseased].sum() / sizes.sum())
         extras = (about[name].to_numpy() if name in about else None for name in ("count", "weight", "cluster"))
         self.cases = Cases(about["stratum"].cat.codes.to_numpy(int), diseased, shares, *extras)
-        rows = self.ratings.rows
+        rows, self._narrowed = self.ratings.rows, dict[tuple[Reading, bytes], Reading]()
         given = self._panels(rows["rating"].to_numpy(), np.asarray(rows["use"].array == "used"))
         self.rated = those(given, _enough)
         self.dropped = [(name, who) for name in given for who in given[name] if who not in self.rated.get(name, ())]
         if self.dropped:
             self._drop(given)
         self.reference = self._reference()
+        for name in set(self.algorithms) - set(self.rated):
+            raise InputError(f"{name} has no usable score. Name its cases as the others' are, or by the key's `id`.")
         self._check_missing()
 
     def _panels(self, values: Array, usable: Array) -> Panels[Reading]:
@@ -138,26 +151,64 @@ class Readings:
         )
 
     @cached_property
+    def unassigned(self) -> dict[str, int]:
+        """By reader, the ratings that were used though the key gave them another's case, or the other modality."""
+        key, rows = self.ratings.tables.key, self.ratings.rows
+        if not (key and key.assigned):
+            return {}
+        rows, found = rows.assign(session=self.ratings.sessions)[rows["use"] == "used"], {}
+        for who, own in rows.groupby("reader", observed=True):
+            case, number = own["case"].cat.codes.to_numpy(), key.numbers.get(str(who))
+            wrong = ~np.isin(case, key.assigned.get(str(who), case))
+            if key.design and number is not None and own["session"].nunique() > 1:
+                turn = key.cases["place"].to_numpy()[case], number, own["session"].to_numpy() - 1
+                wrong |= own["modality"].cat.codes.to_numpy() != modality_of(
+                    *turn, key.design.groups, len(key.modalities)
+                )
+            found[str(who)] = int(wrong.sum())
+        return {who: wrong for who, wrong in found.items() if wrong}
+
+    @cached_property
     def two_valued(self) -> list[str]:
         """The modalities whose ratings are a decision, and have no curve."""
         ratings = {name: np.concatenate([own.rating for own in panel.values()]) for name, panel in self.rated.items()}
         ends = {name: (own.min(), own.max()) for name, own in ratings.items()}
         return [name for name, own in ratings.items() if np.ptp(own) and np.isin(own, ends[name]).all()]
 
-    def pairs(self, panels: Panels[_T]) -> Panels[tuple[_T, _T]]:
-        """What each reader has in each other modality, and in the reference. An algorithm is paired with every reader.
+    def _within(self, reading: Reading, cases: Array) -> Reading:
+        return self._narrowed.setdefault((reading, cases.tobytes()), reading.only(cases))
+
+    def _against_algorithm(self, panel: dict[str, Reading], algorithm: Reading) -> dict[str, tuple[Reading, Reading]]:
+        """On the cases that both sides have. Those on which an algorithm fails may be the hard ones."""
+        read = np.unique(np.concatenate([own.case for own in panel.values()]))
+        common = np.intersect1d(read, algorithm.case)
+        pairs = {who: (self._within(algorithm, common), self._within(own, common)) for who, own in panel.items()}
+        return {who: pair for who, pair in pairs.items() if all(map(scorable, pair))}
+
+    def pairs(self, panels: Panels[Reading]) -> Panels[tuple[Reading, Reading]]:
+        """Each reader's readings in each other modality and in the reference. An algorithm is paired with them all.
 
         A modality that shares no reader with the reference is not compared.
         """
-        base, found = panels.get(self.reference, {}), {}
+        base, found = panels.get(self.reference), {}
         for name, panel in panels.items():
+            if not base or name == self.reference:
+                continue
             if name in self.algorithms:
-                found[name] = {who: (panel[ALGORITHM], own) for who, own in base.items()}
-            elif self.reference in self.algorithms and base:
-                found[name] = {who: (own, base[ALGORITHM]) for who, own in panel.items()}
+                found[name] = self._against_algorithm(base, panel[ALGORITHM])
+            elif self.reference in self.algorithms:
+                found[name] = {who: (b, a) for who, (a, b) in self._against_algorithm(panel, base[ALGORITHM]).items()}
             else:
                 found[name] = {who: (own, base[who]) for who, own in panel.items() if who in base}
-        return {name: pairs for name, pairs in found.items() if pairs and name != self.reference}
+        return {name: pairs for name, pairs in found.items() if pairs}
+
+    def common_cases(self, modality: str) -> int | None:
+        """The cases of a comparison with an algorithm, if they are not all that either side has."""
+        pairs, whole = self.pairs(self.rated)[modality].values(), flat(self.rated)
+        if all(own in whole for pair in pairs for own in pair):
+            return None
+        read = np.unique(np.concatenate([own.case for pair in pairs for own in pair]))
+        return int(self.ratings.cases["count"].iloc[read].sum())
 
     @cached_property
     def compared(self) -> dict[str, list[str]]:

@@ -246,6 +246,19 @@ class Simulation:
             beside.merge(self.stratified, on=_CELL, suffixes=("", "_stratified")) if self.tries_stratified else beside
         )
 
+    def gains_beside_published(self) -> dict[str, dict[tuple[str, str], tuple[float, float]]]:
+        """The reduction in RMSE and its Monte Carlo SE, by the suffix of its source and by method and correlation."""
+        beside, found = self.beside_published, dict[str, dict[tuple[str, str], tuple[float, float]]]()
+        for source in ("", "_published", *["_stratified"] * self.tries_stratified):
+            cells = beside.assign(rmse=beside[f"rmse{source}"], rmse_mcse=beside.get(f"rmse_mcse{source}", 0))
+            found[source] = {
+                (method, str(correlation)): gain_claim(own, method)[:2]
+                for method in ("SRS-P", "SRS-D+MI")
+                for correlation, own in cells.groupby("correlation", sort=False)
+                if method in set(own["method"])
+            }
+        return found
+
     @property
     def share(self) -> float | None:
         """The middle share, which stands for them all, if there are disproportional designs."""

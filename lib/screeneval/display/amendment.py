@@ -8,7 +8,7 @@ from screeneval.analysis.amendment import Amendment
 from screeneval.display.issue import IssueView
 from screeneval.display.tables import Table
 from screeneval.display.view import paragraph, table
-from screeneval.display.words import counted, listed, sentences, when
+from screeneval.display.words import counted, counting, listed, sentences, when
 
 
 class AmendmentView(IssueView):
@@ -22,7 +22,7 @@ class AmendmentView(IssueView):
         how_many = "" if replaced == withdrawn else f"{replaced:,} of them "
         return sentences(
             withdrawn
-            and f"{units(withdrawn)} {'was' if withdrawn == 1 else 'were'} withdrawn"
+            and counting(f"{units(withdrawn)} {'was' if withdrawn == 1 else 'were'} withdrawn")
             + when(replaced, f", and {how_many}replaced by the next reserve of the same stratum")
             + ".",
             step.readers and f"{listed(step.readers)} joined the readers.",
@@ -30,7 +30,7 @@ class AmendmentView(IssueView):
 
     def verdict(self) -> list[str]:
         amendment, folder = self.amendment, self.settings.issue_to
-        rebuilt = when(amendment.rebuilt, f"{counted(len(amendment.rebuilt), 'file')} rebuilt from the key.")
+        rebuilt = when(amendment.rebuilt, f"The key gave {counted(len(amendment.rebuilt), 'lost file')} again.")
         if not amendment.files:
             return ["Nothing was changed: the study already has all that was asked for."]
         return [

@@ -43,14 +43,23 @@ class _Figure(Figure):
 
 
 @contextmanager
-def canvas(height: float, width: float = WIDTH) -> Iterator[tuple[Figure, Axes]]:
-    """A figure in the house style, whatever the user's own settings. Its size is in inches."""
+def panelled(
+    height: float, width: float, rows: int, columns: int, sharex: Any = False, sharey: Any = False, **spacing: Any
+) -> Iterator[tuple[Figure, Any]]:
+    """A figure with a grid of axes in the house style, whatever the user's own settings. Its size is in inches."""
     with rc_context(_STYLE):
         figure = _Figure(figsize=(width, height))
-        yield figure, figure.add_subplot()
+        shared = {"sharex": sharex, "sharey": sharey}
+        yield figure, figure.subplots(rows, columns, squeeze=False, gridspec_kw={"wspace": 0.15} | spacing, **shared)
     for text in _with_fonts(figure):
         if "$" in text.get_text():  # a user's label is never a formula
             text.set_parse_math(False)
+
+
+@contextmanager
+def canvas(height: float, width: float = WIDTH) -> Iterator[tuple[Figure, Axes]]:
+    with panelled(height, width, 1, 1) as (figure, ((axes,),)):
+        yield figure, axes
 
 
 def wrapped(text: str, width: int) -> str:

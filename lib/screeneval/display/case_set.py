@@ -63,7 +63,7 @@ class CaseSetView(IssueView):
         return [
             f"Draw {self.terms.units(plan.size)}: {listed(self._classes())}.",
             f"The expected standard error of one reader's AUC is {se:.4f}, so a 95% interval of about "
-            f"±{1.96 * se:.3f}. This rests on {self._basis()}. {counted(len(plan.readers), 'reader')} will make "
+            f"±{1.96 * se:.3f}. This rests on {self._basis()}. The {counted(len(plan.readers), 'reader')} will make "
             f"{len(self.issue.readings):,} readings in all.",
             self._spare(),
             f"The worklists, the pull list and the key were issued to {folder.name}. Keep the key from the readers."
@@ -101,7 +101,7 @@ class CaseSetView(IssueView):
         if plan.thin:
             yield (
                 f"A reader will rate fewer than {THIN} {units} in {listed(named(plan.thin))}. "
-                "With fewer than 2 ratings there, the analysis stops."
+                "With fewer than 2 ratings there, their ratings cannot be used."
             )
 
     @frame()

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple
-from itertools import groupby
 from math import isfinite, isnan, nan
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,17 +15,19 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from numpy.typing import ArrayLike
 
 from screeneval.display import words
-from screeneval.display.canvas import COLOURS, DASHES, WIDTH, canvas, wrapped
+from screeneval.display.canvas import COLOURS, DASHES, WIDTH, canvas, panelled, wrapped
 from screeneval.estimates import Array, Estimate
 from screeneval.roc.curves import Curve
 
 Series = Mapping[str, tuple[ArrayLike, ArrayLike]]
-_GREY = "#666666"
-_MARKERS = "osD^vP"
+GREY = "#666666"
+MARKERS = "osD^vP"
+MARGIN: dict[str, Any] = {"color": COLOURS[1], "linestyle": "--", "linewidth": 1.2}
+_HOLLOW: dict[str, Any] = {"linestyle": "", "markerfacecolor": "none", "markersize": 6.5}
 _MEAN: dict[str, Any] = {"marker": "D", "markersize": 6, "color": "black"}
 
 
-def _plain_ticks(axis: Axis, log_span: float | None = None, most: int = 6) -> None:
+def plain_ticks(axis: Axis, log_span: float | None = None, most: int = 6) -> None:
     """Ticks as ordinary numbers, also on a logarithmic axis whose ends differ by the factor `log_span`."""
     if log_span is None or log_span < 5:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
@@ -41,31 +41,31 @@ def _plain_ticks(axis: Axis, log_span: float | None = None, most: int = 6) -> No
     axis.set_major_formatter(FuncFormatter(lambda value, _: words.significant(round(value, 10), 6)))
 
 
-def _legend(axes: Axes, entries: Mapping[str, Artist]) -> None:
-    legend = axes.legend(list(entries.values()), ["."] * len(entries), loc="upper left", bbox_to_anchor=(1, 1))
-    for text, label in zip(legend.get_texts(), entries, strict=True):  # set here, or a leading _ would hide it
+def legend(axes: Axes, entries: Mapping[str, Artist]) -> None:
+    drawn = axes.legend(list(entries.values()), ["."] * len(entries), loc="upper left", bbox_to_anchor=(1, 1))
+    for text, label in zip(drawn.get_texts(), entries, strict=True):  # set here, or a leading _ would hide it
         text.set_text(wrapped(label, 22))
 
 
-def _line(at: int) -> dict[str, Any]:
+def line_style(at: int) -> dict[str, Any]:
     return {"color": COLOURS[at % 6], "linestyle": DASHES[(at + at // 6) % 6], "linewidth": 1.8}
 
 
-def _draw(axes: Axes, series: Series) -> dict[str, Artist]:
-    return {label: axes.plot(x, y, **_line(at))[0] for at, (label, (x, y)) in enumerate(series.items())}
+def curves(axes: Axes, series: Series) -> dict[str, Artist]:
+    return {label: axes.plot(x, y, **line_style(at))[0] for at, (label, (x, y)) in enumerate(series.items())}
 
 
 def lines(series: Series, xlabel: str, ylabel: str, marks: Series | None = None) -> Figure:
     """Curves that differ in colour and dash, with labelled points."""
     with canvas(2.9, 4.7) as (figure, axes):
-        entries = _draw(axes, series)
-        for (label, point), marker in zip((marks or {}).items(), _MARKERS, strict=False):
+        entries = curves(axes, series)
+        for (label, point), marker in zip((marks or {}).items(), MARKERS, strict=False):
             entries[label] = axes.plot(*point, marker, color="black", markersize=5.5, clip_on=False)[0]
         axes.set(xlabel=wrapped(xlabel, 55), ylabel=wrapped(ylabel, 30))
         axes.grid(color="#e6e6e6")
-        _plain_ticks(axes.xaxis)
-        _plain_ticks(axes.yaxis)
-        _legend(axes, entries)
+        plain_ticks(axes.xaxis)
+        plain_ticks(axes.yaxis)
+        legend(axes, entries)
     return figure
 
 
@@ -75,13 +75,11 @@ def panels(parts: Mapping[str, Series], xlabel: str, ylabel: str) -> Figure:
     low, high = _log_limits(values or [1])
     columns = min(len(parts), 2 if len(parts) == 4 else 3)
     rows = -(-len(parts) // columns)
-    with canvas(2.9 if rows == 1 else 2.3 * rows, 4.7) as (figure, first):
-        first.remove()
-        grid = figure.subplots(rows, columns, squeeze=False, sharey=True, gridspec_kw={"hspace": 0.55, "wspace": 0.15})
+    with panelled(2.9 if rows == 1 else 2.3 * rows, 4.7, rows, columns, sharey="all", hspace=0.55) as (figure, grid):
         for axes in grid.ravel()[len(parts) :]:
             axes.remove()
         for axes, (title, series) in zip(grid.ravel(), parts.items(), strict=False):
-            entries = _draw(axes, series)
+            entries = curves(axes, series)
             for line in axes.lines:
                 line.set(marker="o", markersize=3)
             axes.set(yscale="log", ylim=(low, high), xlabel=wrapped(xlabel, 60 // columns))
@@ -91,10 +89,10 @@ def panels(parts: Mapping[str, Series], xlabel: str, ylabel: str) -> Figure:
             axes.set_xticks(ticks[:: -(-len(ticks) * columns // 9)])
             if not isinstance(ticks[0], str):
                 axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: words.significant(value, 6)))
-            _plain_ticks(axes.yaxis, high / low)
+            plain_ticks(axes.yaxis, high / low)
         for axes in grid[:, 0]:
             axes.set_ylabel(wrapped(ylabel, 30))
-        _legend(grid[0, -1], entries)
+        legend(grid[0, -1], entries)
     return figure
 
 
@@ -102,19 +100,17 @@ def power_curves(
     parts: Mapping[str, Series], marks: Mapping[str, tuple[float, float] | None], target: float, xlabel: str
 ) -> Figure:
     """Powers in per cent, in titled panels side by side, each with a line at the `target` and perhaps a mark."""
-    with canvas(2.9, 5.4) as (figure, first):
-        first.remove()
-        row = figure.subplots(1, len(parts), sharex=True, sharey=True, gridspec_kw={"wspace": 0.12})
+    with panelled(2.9, 5.4, 1, len(parts), sharex="all", sharey="all") as (figure, (row,)):
         for axes, (title, series) in zip(row, parts.items(), strict=True):
-            entries = _draw(axes, series)
+            entries = curves(axes, series)
             axes.set(xlabel=wrapped(xlabel, 28), xlim=(0, axes.get_xlim()[1]), ylim=(0, 100.5))
-            axes.axhline(target, color=_GREY, linewidth=0.8)
+            axes.axhline(target, color=GREY, linewidth=0.8)
             axes.plot(*marks[title] or ([], []), "o", color="black", markersize=5)
             axes.set_title(title, size=9.5)
             axes.grid(color="#e6e6e6")
-            _plain_ticks(axes.xaxis, most=3)
+            plain_ticks(axes.xaxis, most=3)
         row[0].set_ylabel("Power (%)")
-        _legend(row[-1], dict(reversed(entries.items())))
+        legend(row[-1], dict(reversed(entries.items())))
     return figure
 
 
@@ -132,21 +128,25 @@ def roc_curves(modalities: Mapping[str, Roc]) -> Figure:
         axes.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8)
         entries: dict[str, Artist] = {}
         for at, (label, own) in enumerate(modalities.items()):
-            line: dict[str, Any] = _line(at) | {"marker": _MARKERS[at % 6] * bool(own.point), "mec": "white", "ms": 7.5}
+            line: dict[str, Any] = line_style(at) | {
+                "marker": MARKERS[at % 6] * bool(own.point),
+                "mec": "white",
+                "ms": 7.5,
+            }
             line["linestyle"] = line["linestyle"] if own.curve else ""
             for curve in own.curves:
                 axes.plot(*curve, color=line["color"], alpha=0.25, linewidth=0.7)
             for cleared, found in own.points:
                 axes.plot(1 - cleared, found, line["marker"], color=line["color"], alpha=0.35, markersize=3.5)
             if own.curve:
-                axes.plot(*own.curve, **_line(at))
+                axes.plot(*own.curve, **line_style(at))
             if own.point:
                 x, y = own.point
                 cross = [1 - x.low, 1 - x.high, nan, 1 - x.value, 1 - x.value], [y.value, y.value, nan, y.low, y.high]
                 axes.plot(*cross, color=line["color"], linewidth=1, zorder=3)
                 axes.plot(1 - x.value, y.value, **line, zorder=4, clip_on=False)
             entries[label] = Line2D([], [], **line)
-        _legend(axes, entries)
+        legend(axes, entries)
         axes.set(xlabel="False-positive fraction (1 − specificity)", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.005))
     return figure
 
@@ -156,15 +156,14 @@ def reader_changes(grid: Mapping[str, Mapping[str, Mapping[str, Estimate]]], mar
     measures = list(dict.fromkeys(measure for panels in grid.values() for measure in panels))
     readers = [[*dict.fromkeys(who for own in row.values() for who in own if who), ""] for row in grid.values()]
     heights = [min(0.2 * len(own), 6 / len(grid)) + 0.2 for own in readers]
-    with canvas(sum(heights) + 0.8 * len(grid), 3.2 + 0.7 * len(measures)) as (figure, first):
-        first.remove()
-        spacing = {"height_ratios": heights, "hspace": 0.9 * len(grid) / sum(heights), "wspace": 0.15}
-        rows = figure.subplots(len(grid), len(measures), squeeze=False, sharex="col", gridspec_kw=spacing)
+    size = sum(heights) + 0.8 * len(grid), 3.2 + 0.7 * len(measures)
+    spacing: dict[str, Any] = {"height_ratios": heights, "hspace": 0.9 * len(grid) / sum(heights)}
+    with panelled(*size, len(grid), len(measures), sharex="col", **spacing) as (figure, rows):
         for row, (title, panels), names, height in zip(rows, grid.items(), readers, heights, strict=True):
             for axes, measure in zip(row, measures, strict=True):
-                axes.axvline(0, color=_GREY, linewidth=0.8)
+                axes.axvline(0, color=GREY, linewidth=0.8)
                 if measure in margins:
-                    axes.axvline(margins[measure], color=COLOURS[1], linestyle="--", linewidth=1.2)
+                    axes.axvline(margins[measure], **MARGIN)
                 for style, kept in (({"marker": "s", "markersize": 3.5, "color": COLOURS[0]}, 1), (_MEAN, 0)):
                     own = [
                         (names.index(who), each) for who, each in panels.get(measure, {}).items() if bool(who) == kept
@@ -179,8 +178,8 @@ def reader_changes(grid: Mapping[str, Mapping[str, Mapping[str, Estimate]]], mar
                     (who if len(who) <= 28 else f"{who[:27]}…") if height > 0.14 * len(names) else ""
                     for who in names[:-1]
                 ]
-                _rows(axes, [*labels, "Mean"] if axes is row[0] else [""] * len(names), ())
-                _plain_ticks(axes.xaxis, most=6 if len(measures) == 1 else 3)
+                name_rows(axes, [*labels, "Mean"] if axes is row[0] else [""] * len(names), ())
+                plain_ticks(axes.xaxis, most=6 if len(measures) == 1 else 3)
                 axes.tick_params(labelbottom=True)
                 axes.set_xlabel(measure)
             row[0].set_title(wrapped(title, 50), loc="left", size=9.5, weight="bold")
@@ -193,7 +192,7 @@ def _log_limits(values: Iterable[float]) -> tuple[float, float]:
     return min(finite) / pad, max(finite) * pad
 
 
-def _rows(axes: Axes, labels: Sequence[str], notes: Sequence[str]) -> None:
+def name_rows(axes: Axes, labels: Sequence[str], notes: Sequence[str]) -> None:
     """Name each row on the left and annotate it on the right."""
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
@@ -207,60 +206,76 @@ def _rows_height(labels: Sequence[str]) -> float:
     return 0.3 + len(labels) * (0.14 + 0.2 * max(label.count("\n") + 1 for label in labels))
 
 
-def _forest(
-    labels: Sequence[str], rows: Sequence[Estimate | None], xlabel: str, marks: Sequence[float]
-) -> tuple[Figure, Axes]:
+def _ratios(axes: Axes, labels: Sequence[str], rows: Sequence[Estimate | None], margins: Sequence[float]) -> None:
     """Ratios with their intervals on a log scale, and headings for None. An arrowhead marks an unbounded limit."""
-    left, right = _log_limits(
-        [*marks, *(limit for each in rows if each for limit in (each.low, each.value, each.high))]
-    )
-    tall = sum(label.count("\n") for label in labels) / len(labels)
-    with canvas(
-        min(_rows_height(labels), 0.3 + len(labels) * (0.2 + 0.5 * tall)) if None in rows else _rows_height(labels), 3.6
-    ) as (figure, axes):
-        axes.set(xscale="log", xlim=(left, right), xlabel=wrapped(xlabel, 50))
-        axes.axvline(1, color=_GREY, linewidth=0.8)
-        drawn = [(row, each) for row, each in enumerate(rows) if each and not isnan(each.value)]
-        limits = np.clip([[each.low, each.high] for _, each in drawn], left, right).reshape(-1, 2)
-        axes.hlines([row for row, _ in drawn], *limits.T, color=COLOURS[0], linewidth=1.8)
-        for marker, points in (
-            ("s", [(each.value, row) for row, each in drawn if left < each.value < right]),
-            ("<", [(left, row) for row, each in drawn if each.low == 0]),
-            (">", [(right, row) for row, each in drawn if each.high == np.inf]),
-        ):
-            if points:
-                axes.plot(*np.transpose(points), marker, color=COLOURS[0], clip_on=False)
-        _plain_ticks(axes.xaxis, right / left)
-        _rows(axes, labels, [words.interval(each, apart=marks) if each else "" for each in rows])
-        for label, each in zip(axes.get_yticklabels(), rows, strict=True):
-            label.set_fontweight("normal" if each else "bold")
-    return figure, axes
+    marks = [1, *margins]
+    left, right = _log_limits([*marks, *(limit for each in rows if each for limit in astuple(each)[:3])])
+    axes.set(xscale="log", xlim=(left, right))
+    axes.axvline(1, color=GREY, linewidth=0.8)
+    drawn = [(row, each) for row, each in enumerate(rows) if each and not isnan(each.value)]
+    limits = np.clip([[each.low, each.high] for _, each in drawn], left, right).reshape(-1, 2)
+    axes.hlines([row for row, _ in drawn], *limits.T, color=COLOURS[0], linewidth=1.8)
+    for marker, points in (
+        ("s", [(each.value, row) for row, each in drawn if left < each.value < right]),
+        ("<", [(left, row) for row, each in drawn if each.low == 0]),
+        (">", [(right, row) for row, each in drawn if each.high == np.inf]),
+    ):
+        if points:
+            axes.plot(*np.transpose(points), marker, color=COLOURS[0], clip_on=False)
+    plain_ticks(axes.xaxis, right / left)
+    name_rows(axes, labels, [words.interval(each, apart=marks) if each else "" for each in rows])
+    for label, each in zip(axes.get_yticklabels(), rows, strict=True):
+        label.set_fontweight("normal" if each else "bold")
 
 
 def forest(rows: Mapping[str, Estimate], xlabel: str, margin: float | None = None) -> Figure:
-    figure, axes = _forest([wrapped(label, 24) for label in rows], list(rows.values()), xlabel, [1, margin or 1])
-    if margin:
-        axes.axvline(margin, color=COLOURS[1], linestyle="--", linewidth=1.2)
-        axes.text(
-            margin, 1.01, f"margin {margin:g}", transform=axes.get_xaxis_transform(), ha="center", va="bottom", size=9.5
-        )
+    labels = [wrapped(label, 24) for label in rows]
+    with canvas(_rows_height(labels), 3.6) as (figure, axes):
+        _ratios(axes, labels, list(rows.values()), [margin] if margin else [])
+        axes.set_xlabel(wrapped(xlabel, 50))
+        if margin:
+            axes.axvline(margin, **MARGIN)
+            above = axes.get_xaxis_transform()
+            axes.text(margin, 1.01, f"margin {margin:g}", transform=above, ha="center", va="bottom")
     return figure
 
 
-def grouped_forest(
-    rows: Iterable[tuple[str, str, Estimate]], xlabel: str, margins: Mapping[str, float | None]
-) -> Figure:
-    """Rows of a group, a label and a ratio. Each group has a heading, and may have a margin."""
-    labels, ratios, dashes = list[str](), list[Estimate | None](), list[tuple[float, float, float]]()
-    for group, members in groupby(rows, itemgetter(0)):
-        _, names, own = zip(*members, strict=True)
-        if margin := margins.get(group):
-            dashes.append((margin, len(labels) + 0.5, len(labels) + len(own) + 0.5))
-        labels += [wrapped(label, 34) for label in (group, *names)]
-        ratios += [None, *own]
-    figure, axes = _forest(labels, ratios, xlabel, [1, *(margin for margin, *_ in dashes)])
-    for margin, *ends in dashes:
-        axes.plot([margin] * 2, ends, color=COLOURS[1], linestyle="--", linewidth=1.2)
+def _grouped(rows: Iterable[tuple[str, str, Estimate]]) -> dict[str, list[tuple[str, Estimate]]]:
+    groups: dict[str, list[tuple[str, Estimate]]] = {}
+    for group, label, ratio in rows:
+        groups.setdefault(group, []).append((wrapped(label, 34), ratio))
+    return groups
+
+
+def _height(labels: Sequence[str]) -> float:
+    return len(labels) * (0.2 + 0.15 * max(label.count("\n") for label in labels))
+
+
+def grouped_forest(rows: Iterable[tuple[str, str, Estimate]], xlabel: str, margin: float | None) -> Figure:
+    """Rows of a group, a label and a ratio, on one scale. Each group has a heading."""
+    lines = [line for group, own in _grouped(rows).items() for line in ((wrapped(group, 34), None), *own)]
+    labels, ratios = zip(*lines, strict=True)
+    with canvas(0.3 + _height(labels), 3.6) as (figure, axes):
+        _ratios(axes, labels, ratios, [margin] if margin else [])
+        axes.set_xlabel(wrapped(xlabel, 50))
+        if margin:
+            axes.axvline(margin, **MARGIN)
+    return figure
+
+
+def forests(rows: Iterable[tuple[str, str, Estimate]], xlabel: str, margins: Mapping[str, float]) -> Figure:
+    """Likewise, where each group has a scale of its own, and may have a margin."""
+    groups = _grouped(rows)
+    heights = [_height([label for label, _ in own]) for own in groups.values()]
+    spacing: dict[str, Any] = {"height_ratios": heights, "hspace": 0.55 * len(groups) / sum(heights)}
+    with panelled((sum(heights) + 0.55 * (len(groups) - 1)) / 0.77, 3.6, len(groups), 1, **spacing) as (figure, grid):
+        for axes, (group, own) in zip(grid[:, 0], groups.items(), strict=True):
+            labels, ratios = zip(*own, strict=True)
+            _ratios(axes, labels, ratios, [margins[group]] if group in margins else [])
+            axes.set_title(wrapped(group, 40), loc="left", size=9.5, weight="bold", pad=3)
+            if group in margins:
+                axes.axvline(margins[group], **MARGIN)
+        axes.set_xlabel(wrapped(xlabel, 50))
     return figure
 
 
@@ -271,8 +286,8 @@ def trade_off(points: Sequence[tuple[float, Estimate]], marks: Series, labels: S
     axes = figure.axes[0]
     axes.lines[0].set(marker=".")
     axes.fill_between(x, low, high, color=COLOURS[0], alpha=0.15, linewidth=0)
-    axes.axhline(1, color=_GREY, linewidth=0.8)
-    axes.axvline(1, color=_GREY, linewidth=0.8)
+    axes.axhline(1, color=GREY, linewidth=0.8)
+    axes.axvline(1, color=GREY, linewidth=0.8)
     return figure
 
 
@@ -282,7 +297,7 @@ def shares(parts: Mapping[str, float], xlabel: str) -> Figure:
     with canvas(_rows_height(labels), 4.2) as (figure, axes):
         axes.barh(range(len(parts)), [100 * share for share in parts.values()], color=COLOURS[0], height=0.6)
         axes.set(xlabel=xlabel, xlim=(0, 100))
-        _rows(axes, labels, [words.percent(share, 1) for share in parts.values()])
+        name_rows(axes, labels, [words.percent(share, 1) for share in parts.values()])
     return figure
 
 
@@ -301,15 +316,15 @@ def joint_region(
         surface = statistic(xs[None, :], ys[:, None])
         axes.contourf(xs, ys, surface, [-1, level], colors=[COLOURS[0]], alpha=0.25)
         axes.plot(x.value, y.value, "s", color=COLOURS[0])
-        entries: dict[str, Artist] = {"No difference": axes.axhline(1, color=_GREY, linewidth=0.8)}
-        axes.axvline(1, color=_GREY, linewidth=0.8)
+        entries: dict[str, Artist] = {"No difference": axes.axhline(1, color=GREY, linewidth=0.8)}
+        axes.axvline(1, color=GREY, linewidth=0.8)
         for margin, line, dashes in zip(margins, (axes.axvline, axes.axhline), (":", "--"), strict=True):
             if margin:
                 entries[f"Margin {margin:g}"] = line(margin, color=COLOURS[1], linestyle=dashes, linewidth=1.2)
         axes.set(xscale="log", yscale="log", xlabel=labels[0], ylabel=labels[1])
-        _plain_ticks(axes.xaxis, xs[-1] / xs[0])
-        _plain_ticks(axes.yaxis, ys[-1] / ys[0])
-        _legend(axes, entries)
+        plain_ticks(axes.xaxis, xs[-1] / xs[0])
+        plain_ticks(axes.yaxis, ys[-1] / ys[0])
+        legend(axes, entries)
     return figure
 
 
@@ -340,7 +355,7 @@ def flow(steps: Sequence[str], exits: Sequence[str], branches: Sequence[str]) ->
         axes.set(position=(0, 0, 1, 1), xlim=(0, WIDTH), ylim=(top, 0))
         axes.set_axis_off()
         for link in links:
-            axes.plot(*link, color=_GREY, linewidth=0.9)
+            axes.plot(*link, color=GREY, linewidth=0.9)
         for x, y, text in boxes:
             axes.text(
                 x,
@@ -349,6 +364,69 @@ def flow(steps: Sequence[str], exits: Sequence[str], branches: Sequence[str]) ->
                 ha="center",
                 va="top",
                 size=8.5,
-                bbox={"fc": "white", "ec": _GREY, "boxstyle": "square,pad=0.5"},
+                bbox={"fc": "white", "ec": GREY, "boxstyle": "square,pad=0.5"},
             )
+    return figure
+
+
+class Simulations(NamedTuple):
+    """Simulated values with their Monte Carlo SEs, and the `published` ones, which are NaN where there is none."""
+
+    x: Array
+    value: Array
+    mcse: Array
+    published: Array
+
+
+def performance(grid: Mapping[str, Mapping[str, Mapping[str, Simulations]]], levels: Mapping[str, float]) -> Figure:
+    """Series by measure (a row of panels) and by what varies (a column). Some measures have `levels` to be near."""
+    across = list(next(iter(grid.values())))
+    names = list(dict.fromkeys(name for row in grid.values() for series in row.values() for name in series))
+    entries: dict[str, Artist] = {}
+    size = 2.9 if len(grid) == 1 else 2 * len(grid), 2 + 2.1 * len(across)
+    with panelled(*size, len(grid), len(across), sharex="col", hspace=0.15, wspace=0.35) as (figure, rows):
+        for row, (measure, panels) in zip(rows, grid.items(), strict=True):
+            for axes, (xlabel, series) in zip(row, panels.items(), strict=True):
+                ticks = np.unique(np.concatenate([own.x for own in series.values()]))
+                for name, own in series.items():
+                    at = names.index(name)
+                    x = np.searchsorted(ticks, own.x) + 0.08 * (at - (len(names) - 1) / 2)
+                    style = line_style(at) | {"linewidth": 1.1, "marker": MARKERS[at % 6], "markersize": 3.5}
+                    (entries[name],) = axes.plot(x, own.value, **style)
+                    axes.vlines(x, own.value - 1.96 * own.mcse, own.value + 1.96 * own.mcse, style["color"], lw=1)
+                    axes.plot(x, own.published, **style | _HOLLOW)
+                if measure in levels:
+                    axes.axhline(levels[measure], color=GREY, linewidth=0.8, zorder=0)
+                shown = range(0, len(ticks), -(-len(ticks) // 5))
+                axes.set_xticks(shown, [words.significant(ticks[at], 6) for at in shown])
+                axes.set_xlabel(wrapped(xlabel, 28) if axes in rows[-1] else "")
+                plain_ticks(axes.yaxis, most=4)
+            row[0].set_ylabel(measure)
+        figure.align_ylabels()
+        if any(
+            np.isfinite(own.published).any() for row in grid.values() for each in row.values() for own in each.values()
+        ):
+            entries["The paper's"] = Line2D([], [], color=GREY, marker="o", **_HOLLOW)
+        legend(rows[0, -1], entries)
+    return figure
+
+
+def dots(series: Mapping[str, Sequence[Estimate]], labels: Sequence[str], xlabel: str, claimed: float) -> Figure:
+    """Rows with a point from each series, and a bar where it has limits. A dashed line marks what is `claimed`."""
+    with canvas(0.4 + 0.36 * len(labels), 3.8) as (figure, axes):
+        entries: dict[str, Artist] = {}
+        for at, (name, own) in enumerate(series.items()):
+            y, (value, low, high) = (
+                np.arange(len(own)) + 0.2 * at - 0.1 * (len(series) - 1),
+                np.transpose([astuple(each) for each in own]),
+            )
+            style: dict[str, Any] = {"color": COLOURS[at], "marker": MARKERS[at], "linestyle": "", "markersize": 5}
+            (entries[name],) = axes.plot(value, y, **style | (_HOLLOW if np.isnan(low).all() else {}))
+            axes.hlines(y, low, high, COLOURS[at], linewidth=1.2)
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        entries["The claim"] = axes.axvline(claimed, color=GREY, linestyle="--", linewidth=1.2)
+        axes.set_xlabel(wrapped(xlabel, 45))
+        plain_ticks(axes.xaxis)
+        name_rows(axes, labels, ())
+        legend(axes, entries)
     return figure

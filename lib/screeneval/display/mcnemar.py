@@ -85,21 +85,20 @@ class TrialText(View):
             return f"No {cases} were found, so the tests' sensitivities cannot be compared."
         if self.margin_tested:
             noninferior = self.trial.criteria["noninferiority"].shown
-            ending = "." + when(not self.pair.containing, " It is not shown to be superior.")
-            if found.significant:
-                fewer = f"{'but' if noninferior else 'and'} finds significantly fewer {cases}"
-                ending = f", {'and is superior' if found.more else fewer}."
-            shown = when(not noninferior, "not shown to be ")
+            claim = f"{capital(self.new)} was {when(not noninferior, 'not shown to be ')}non-inferior to {self.old}"
+            if not found.significant:
+                superior = noninferior and not self.pair.containing and "It was not shown to find more."
+                return sentences(f"{claim} in finding {cases}.", superior, self._by_design())
+            change = "more" if found.more else "significantly fewer"
             return sentences(
-                f"In finding {cases}, {self.new} is {shown}non-inferior to {self.old}{ending}", self._by_design()
+                f"{claim}, {'and' if noninferior == found.more else 'but'} found {change} {cases}.", self._by_design()
             )
         if self.pair.containing:
             return self._by_design()
         if found.significant:
-            return f"{'More' if found.more else 'Fewer'} {cases} were found by {self.new} than by {self.old}."
-        if " " in cases.many:
-            return f"No difference was shown between {self.new} and {self.old} in the {cases} that they found."
-        return f"No difference in {cases} found was shown between {self.new} and {self.old}."
+            return f"{capital(self.new)} found {'more' if found.more else 'fewer'} {cases} than {self.old}."
+        both = f"{capital(self.new)} and {self.old}".replace("The new test and the old test", "The two tests")
+        return f"{both} did not differ significantly in the {cases} they found."
 
     def subject(self, measure: str) -> str:
         """What a margin is on."""
@@ -113,15 +112,16 @@ class TrialText(View):
         )
         if len(criteria) == 1:
             shown = when(unmet, "not shown to be ")
-            return f"In {listed(met + unmet)}, {self.new} is {shown}non-inferior to {self.old}."
+            return f"{capital(self.new)} was {shown}non-inferior to {self.old} in {listed(met + unmet)}."
         every = "both" if len(criteria) == 2 else "all three"
         if not unmet:
             return (
-                f"{capital(self.new)} met {every} criteria: it is non-inferior to {self.old} in {' and in '.join(met)}."
+                f"{capital(self.new)} met {every} criteria: it was non-inferior to {self.old} in "
+                f"{' and in '.join(met)}."
             )
         return (
-            f"{capital(self.new)} did not meet {every} criteria: it is not shown to be non-inferior to {self.old} in "
-            f"{' or in '.join(unmet)}{when(met, ', although it is in ' + ' and in '.join(met))}."
+            f"{capital(self.new)} did not meet {every} criteria: it was not shown to be non-inferior to {self.old} in "
+            f"{' or in '.join(unmet)}{when(met, ', although it was in ' + ' and in '.join(met))}."
         )
 
     def _contradiction(self) -> str:
@@ -133,7 +133,7 @@ class TrialText(View):
         if not parts:
             return ""
         return (
-            f"But the true-positive ratio differs {listed(parts)}, so the overall result may not hold in every "
+            f"But the true-positive ratio differed {listed(parts)}, so the overall result may not hold in every "
             "subgroup."
         )
 
@@ -147,7 +147,7 @@ class TrialText(View):
             self._jointly(),
             self.settings.margin
             and found.significant
-            and f"It finds significantly {'more' if found.more else 'fewer'} {self.terms.diseased}.",
+            and f"It found significantly {'more' if found.more else 'fewer'} {self.terms.diseased}.",
             self._contradiction(),
         )
 
@@ -161,7 +161,7 @@ class TrialText(View):
             return "So the margin cannot be judged."
         end, side = ("lower", "above") if row.margin < 1 else ("upper", "below")
         return (
-            f"The {end} limit is {when(not row.shown, 'not ')}{side} the non-inferiority margin of {row.margin:g} "
+            f"The {end} limit was {when(not row.shown, 'not ')}{side} the non-inferiority margin of {row.margin:g} "
             f"(one-sided {p_is(row.p)})."
         )
 
@@ -174,7 +174,7 @@ class TrialText(View):
             and "That does not show that the tests are equivalent.",
             self._on_margin("noninferiority"),
             trial.screened
-            and f"The difference is {interval(pair.detection_difference, 2, 1000, found.alpha, apart=[0])} "
+            and f"The difference was {interval(pair.detection_difference, 2, 1000, found.alpha, apart=[0])} "
             f"{cases} per 1,000 screened.",
             trial.repeats
             and f"The {cases(trial.diseased_seen)} that were verified belong to "
@@ -225,11 +225,11 @@ class TrialText(View):
             source = "The sample of the negatives" if verification == "sampled" else "Follow-up"
             said.append(
                 f"{source} found {self.terms.diseased(int(self.trial.negatives[0]))}. The sensitivity, "
-                f"in per cent, is {new} for {self.new} and {old} for {self.old}."
+                f"in per cent, was {new} for {self.new} and {old} for {self.old}."
             )
         if self.settings.specificity_margin:
             said.append(
-                "The ratio of the specificities is "
+                "The ratio of the specificities was "
                 f"{interval(pair.true_negatives.ratio, 3, 1, alpha, self.trial.margins.values())}."
             )
         return sentences(*said, self._on_margin("specificity_noninferiority"), self.on_known_missed())

@@ -22,6 +22,10 @@ from screeneval.paired.ratio import deviate, joint_limits, wald_ratio
 _MEASURES = {"ppv": "Positive predictive value", "npv": "Negative predictive value"}
 
 
+def _titles(heads: list[str]) -> dict[str, str]:
+    return {head: capital(head) for head in heads}
+
+
 class TrialView(StrategiesView):
     @property
     def _outcomes(self) -> dict[str, tuple[Cohort, Array, Comparison]]:
@@ -57,7 +61,7 @@ class TrialView(StrategiesView):
         ]
         steps = [
             f"{counted(len(trial.export.count) + blank, 'row')} in the file",
-            f"{trial.listed:,} screened and listed",
+            f"{self.terms.units(trial.listed)} listed",
             f"{trial.listed - trial.excluded:,} with a result on both tests"
             + when(
                 trial.census.unlisted,
@@ -98,7 +102,8 @@ class TrialView(StrategiesView):
             f"{when(self.pair.tally[: 3 + self.trial.complete, 2].any(), ', among those with a disease status')}"
             f"{when(dismissed.any(), ' or dismissed at consensus')}, by the results of the two tests."
         )
-        return Table(rows, caption, columns=[new, f"{old}: positive", f"{old}: negative", "Total"])
+        heads = [new, f"{old}: positive", f"{old}: negative", "Total"]
+        return Table(rows, caption, columns=heads, titles=_titles(heads))
 
     @table()
     def diseased(self) -> Table:
@@ -110,17 +115,28 @@ class TrialView(StrategiesView):
 
     @table()
     def ratios(self) -> Table:
-        score = f"Ratio (score {self._ci})"
+        ratio = f"Ratio ({self._ci})"
         return Table(
             [
-                [name, each.counts.new, each.counts.old, each.ratio, wald_ratio(each.counts, each.alpha)]
+                [name, each.counts.new, each.counts.old, each.ratio, each.test.p]
                 for name, (*_, each) in self._outcomes.items()
             ],
-            "Positives on each test and their ratio, new over old. Wald's interval is only for comparison: "
-            f"it is too narrow when few {self.terms.units} are discordant."
+            f"Positives on each test and their ratio, new over old, with score intervals and the "
+            f"{VARIANTS[self.settings.test]} McNemar test."
             + when(self.pair.corrected, " Counts are corrected for missed work-ups."),
-            {**dict.fromkeys(self._heads, count), score: self.ratio_text},
-            ["Outcome", *self._heads, score, f"Ratio (Wald {self._ci})"],
+            {**dict.fromkeys(self._heads, count), ratio: self.ratio_text, "p": p_value},
+            ["Outcome", *self._heads, ratio, "p"],
+            titles=_titles(self._heads),
+        )
+
+    @table()
+    def intervals(self) -> Table:
+        heads = [f"Ratio ({kind} {self._ci})" for kind in ("score", "Wald")]
+        return Table(
+            [[name, each.ratio, wald_ratio(each.counts, each.alpha)] for name, (*_, each) in self._outcomes.items()],
+            f"The score interval beside Wald's, which is too narrow when few {self.terms.units} are discordant.",
+            dict.fromkeys(heads, self.ratio_text),
+            ["Outcome", *heads],
         )
 
     @figure(lambda trial: not trial.several)
@@ -184,6 +200,7 @@ class TrialView(StrategiesView):
             f"{subject}, in per cent, with {self._ci}s.",
             dict.fromkeys(self._heads, partial(interval, decimals=1, scale=100)),
             ["Measure", *self._heads, "Ratio, new over old"],
+            titles=_titles(self._heads),
         )
 
     @figure(

@@ -42,7 +42,7 @@ class TrialParagraphs(TrialText):
     def differences(self) -> str:
         changes = {name: self.pair.accuracy(name, "difference") for name in self.trial.measures[:2]}
         return " ".join(
-            f"The difference in {name}, new minus old, is {interval(change, 1, 100, self.settings.alpha)} percentage "
+            f"The difference in {name}, new minus old, was {interval(change, 1, 100, self.settings.alpha)} percentage "
             "points."
             for name, change in changes.items()
         )

@@ -127,9 +127,9 @@ class StrategiesView(TrialParagraphs):
         lines = [(self._outcome(row), self._strategy(row.pair), row.comparison.ratio) for row in rows]
         margins = {self._outcome(row): row.margin for row in self.trial.comparisons if row.margin}
         return Picture(
-            draw.grouped_forest(lines, "Ratio, strategy over old test", margins),
-            f"Every strategy against {self.old}, with {self._ci}s that are not adjusted."
-            + when(margins.keys() & {group for group, *_ in lines}, " Dashed lines are the margins."),
+            draw.forests(lines, "Ratio, strategy over old test", margins),
+            f"Every strategy against {self.old}, with {self._ci}s that are not adjusted. Each outcome has its own "
+            "scale." + when(margins.keys() & {group for group, *_ in lines}, " Dashed lines are the margins."),
             "Forest plot. " + " ".join(f"{group}, {name}: {interval(ratio)}." for group, name, ratio in lines),
         )
 
@@ -165,7 +165,7 @@ class StrategiesView(TrialParagraphs):
                 ]
                 for row in (*self.trial.comparisons, *self.trial.subgroup_comparisons)
             ],
-            "Every comparison, at full precision,",
+            "Every comparison, at full precision",
             columns=[
                 "test",
                 "endpoint",
@@ -211,11 +211,10 @@ class StrategiesView(TrialParagraphs):
 
     @figure(lambda trial: trial.export.subgroups)
     def subgroups_forest(self) -> Picture:
-        lines = [(name, level, pair.true_positives.ratio) for name, level, pair in self._levels]
+        lines = [(capital(name.replace("_", " ")), level, pair.true_positives.ratio) for name, level, pair in self._levels]
         lines.append(("Overall", "All", self.pair.true_positives.ratio))
-        margins = dict.fromkeys([*self.trial.subgroups, "Overall"], self.settings.margin)
         return Picture(
-            draw.grouped_forest(lines, RATIOS[0], margins),
+            draw.grouped_forest(lines, RATIOS[0], self.settings.margin),
             f"The true-positive ratio by {listed(self.trial.subgroups)}, with {self._ci}s."
             + when(self.settings.margin, " The dashed line is the margin."),
             f"Forest plot of the true-positive ratio in {len(lines) - 1} subgroups.",

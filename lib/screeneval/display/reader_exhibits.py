@@ -10,7 +10,7 @@ import pandas as pd
 from screeneval.analysis.endpoints import SENSITIVITY, SPECIFICITY
 from screeneval.analysis.reader_roc import means
 from screeneval.analysis.readings import flat
-from screeneval.display.reader_roc import MEASURES, ReaderWords, called
+from screeneval.display.reader_roc import MEASURES, ReaderWords, called, losses
 from screeneval.display.tables import Table
 from screeneval.display.view import Picture, draw, figure, frame, paragraph, table
 from screeneval.display.words import capital, number, p_value, percent, sentences, significant, when
@@ -233,10 +233,14 @@ class ReaderView(ReaderWords):
     def audit(self) -> Table:
         rare = [use for use in ("case withdrawn", "too few to use") if not self.study.audit[use].any()]
         rows = self.study.audit.drop(columns=rare).rename(columns={"used": "ratings used"}).rename(columns=capital)
+        whole = len(rare) == 2 and not losses(self.study)
         return Table(
             rows.rename_axis("Reader").reset_index(),
-            f"Every rating, by reader. A second rating of the same {self.units.one} counts once if the two agree, and "
-            "not at all if they conflict. An unknown case has no ID, or one that is not in the key.",
+            "No rating was missing, repeated or unknown. The count by reader"
+            if whole
+            else f"Every rating, by reader. A second rating of the same {self.units.one} counts once if the two agree, "
+            "and not at all if they conflict. An unknown case has no ID, or one that is not in the key.",
+            long=whole,
         )
 
     @table()

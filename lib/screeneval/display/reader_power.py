@@ -52,6 +52,12 @@ class PowerView(View):
         diseased = int(whole(layout)[self.sizing.diseased].sum())
         return f"{self.units(layout.cases)} ({diseased:,} with {self.terms.condition})"
 
+    @property
+    def _clusters(self) -> str:
+        assert self.sizing.pilot
+        cases = self.sizing.pilot.rated_cases
+        return f"there are {significant(len(cases) / cases['cluster'].nunique())} of them in a cluster on average"
+
     def _design(self, layout: Layout) -> str:
         how = f"in {layout.groups} groups" if layout.groups > 1 else "fully crossed"
         return f"{self._cases(layout)}, {how}: {self.sizing.readings(layout):,} readings"
@@ -76,7 +82,7 @@ class PowerView(View):
             f"By the classic formula, a crossed study at {self.usual} needs {self.units(plain.cases)} and "
             f"{sizing.readings(plain):,} readings."
         )
-        if self.settings.cases:
+        if self.settings.planned:
             return opening
         ratio, extra = best.ratings / plain.ratings, best.cases - plain.cases
         if best is plain:
@@ -128,7 +134,7 @@ class PowerView(View):
 
     def verdict(self) -> list[str]:
         sizing, layout = self.sizing, self.sizing.cautious.chosen(self.first)
-        if layout and self.settings.cases:
+        if layout and self.settings.planned:
             headline = (
                 f"With {self.team} and {self._cases(layout)}{when(layout.groups > 1, f' in {layout.groups} groups')}, "
                 f"the power {self._aim()} is {chance(sizing.cautious.power(layout))}, or "
@@ -139,11 +145,11 @@ class PowerView(View):
         else:
             headline = f"On cautious assumptions, {self._out_of_reach(sizing.cautious)}."
         power = (
-            "The first figure is cautious" if self.settings.cases else f"The aim is {self.wanted} power {self._aim()}"
+            "The first figure is cautious" if self.settings.planned else f"The aim is {self.wanted} power {self._aim()}"
         )
         return [
             headline,
-            f"{power}{when(layout and not self.settings.cases, '. That size is cautious')}. It rests on "
+            f"{power}{when(layout and not self.settings.planned, '. That size is cautious')}. It rests on "
             f"{self._basis()}, and allows for {self._caution()}.",
             self._gain(),
         ]
@@ -174,6 +180,11 @@ class PowerView(View):
                 f"The reference's {self.measure} of {basis.level:.3f} leaves next to no room for this difference. The "
                 f"cautious size takes it to be {sizing.level:.3f}."
             )
+        if self.settings.cluster:
+            yield (
+                f"The {self.units} are taken to be clustered as in the pilot, so {self._clusters}. case_set draws one "
+                "for each cluster, so there is no study file for it."
+            )
         if layout and (thin := sizing.thin(layout)):
             yield f"A reader will rate fewer than {THIN} {self.units} in {listed(named(thin))}."
         if layout and "population" in basis.strata and self.settings.available is None:
@@ -183,9 +194,9 @@ class PowerView(View):
                 f"The pilot's own population has too few in {listed(named(short or ['']))}. Give what you have as "
                 "available.",
             )
-        if self.settings.endpoint != "auc" and not self.settings.cases:
+        if self.settings.endpoint != "auc" and not self.settings.planned:
             yield (
-                f"This size is for {self.measure} alone. Give its design as cases, groups and cancer_share to check "
+                f"This size is for {self.measure} alone. Give its design as allocation and groups to check "
                 "another endpoint."
             )
 
@@ -222,7 +233,7 @@ class PowerView(View):
 
     @table()
     def designs(self) -> Table:
-        rows, chosen = [], "As given" if self.settings.cases else "Fewest readings"
+        rows, chosen = [], "As given" if self.settings.planned else "Fewest readings"
         for readers in self.sizing.readers:
             for title, own in self.outlooks.items():
                 for design, layout in (("Crossed", own.crossed(readers)), (chosen, own.chosen(readers))):
@@ -237,7 +248,7 @@ class PowerView(View):
             grouped=True,
         )
 
-    @table(lambda sizing: not sizing.settings.cases and len(sizing.classic.by_groups(sizing.readers[0])) > 1)
+    @table(lambda sizing: not sizing.settings.planned and len(sizing.classic.by_groups(sizing.readers[0])) > 1)
     def by_groups(self) -> Table:
         return Table(
             [
@@ -299,11 +310,11 @@ class PowerView(View):
         text = yaml.safe_dump(given, sort_keys=False, allow_unicode=True, default_flow_style=None)
         return Attachment(f"# Add the registry as `data`, and name its columns.\n{text}", f"The {kind} design", ".yaml")
 
-    @attachment(lambda sizing: sizing.cautious.chosen(sizing.readers[0]))
+    @attachment(lambda sizing: not sizing.settings.cluster and sizing.cautious.chosen(sizing.readers[0]))
     def case_set(self) -> Attachment:
         return self._study_file(self.sizing.cautious, "cautious")
 
-    @attachment(lambda sizing: sizing.classic.chosen(sizing.readers[0]))
+    @attachment(lambda sizing: not sizing.settings.cluster and sizing.classic.chosen(sizing.readers[0]))
     def classic_case_set(self) -> Attachment:
         return self._study_file(self.sizing.classic, "classic")
 
@@ -325,6 +336,7 @@ class PowerView(View):
         return sentences(
             f"The study will have {self.team} and {self._cases(layout)}, {plan}, for {sizing.readings(layout):,} "
             "readings in all.",
+            settings.cluster and f"The {self.units} will be clustered as in the pilot, where {self._clusters}.",
             len(sizing.basis.strata) > 2
             and f"The {self.units} will be drawn from {len(sizing.basis.strata)} strata, and weighted to the "
             "population.",

@@ -15,9 +15,9 @@ from screeneval.display.view import View, paragraph
 from screeneval.display.words import (
     capital,
     counted,
+    counting,
     interval,
     listed,
-    number,
     p_is,
     percent,
     sentences,
@@ -25,6 +25,7 @@ from screeneval.display.words import (
     when,
 )
 from screeneval.estimates import Estimate
+from screeneval.inputs.raters import ALGORITHM
 from screeneval.roc.inference import FEWEST, Mean
 from screeneval.roc.population import class_shares
 
@@ -73,9 +74,11 @@ class ReaderWords(View):
     def _on_change(self, key: str, name: str, first: bool) -> str:
         study, endpoint, alpha = self.study, self.study.endpoints[key], self.settings.alpha
         change, margin, paired = endpoint.changes[name], endpoint.margin, len(study.compared[name])
-        opening = f"The difference in {MEASURES[key]}{when(first, f', {called(name)} minus {self._base(name)},')} is "
+        opening = f"The difference in {MEASURES[key]}{when(first, f', {called(name)} minus {self._base(name)},')} was "
         opening += interval(change, 3, alpha=alpha if first else None, apart=[0, -(margin or 0)])
-        if first and not study.same_panel and name not in study.algorithms:
+        if first and (common := study.common_cases(name)):
+            opening += f" in the {self.units(common)} that both have"
+        elif first and not study.same_panel and name not in study.algorithms:
             opening += f" in the {counted(paired, 'reader')} who used both"
         if isnan(change.p):
             why = when(isnan(change.se), f": it does not vary over readers or {self.units}")
@@ -94,7 +97,7 @@ class ReaderWords(View):
         )
         at_margin += when(change.low > -margin and not endpoint.noninferior(name), f"{stricter} that loss")
         if first:
-            return f"{opening}: {difference}. At a margin of {margin:g}, {called(name)} is {shown} {at_margin}."
+            return f"{opening}: {difference}. At a margin of {margin:g}, {called(name)} was {shown} {at_margin}."
         return (
             f"{opening}: {shown} at a margin of {margin:g} "
             f"{at_margin}{when(endpoint.significant(name), f', and {difference}')}."
@@ -145,7 +148,7 @@ class ReaderWords(View):
         if not study.called:
             return ""
         found, cleared = (self._by_modality(study.endpoints[key].means) for key in (SENSITIVITY, SPECIFICITY))
-        return f"The decision's sensitivity is {found}. Its specificity is {cleared}."
+        return f"The decision's sensitivity was {found}. Its specificity was {cleared}."
 
     def _on_two_values(self) -> str:
         names = self.study.two_valued
@@ -168,7 +171,7 @@ class ReaderWords(View):
     def _on_sensitivity(self) -> str:
         study, wanted = self.study, percent(self.settings.specificity)
         found = {name: each for name, each in study.left_means("sensitivity").items() if not isnan(each.value)}
-        said = [found and f"At a specificity of {wanted}, the curve's sensitivity is {self._by_modality(found)}."]
+        said = [found and f"At a specificity of {wanted}, the curve's sensitivity was {self._by_modality(found)}."]
         if any(isnan(each.low) > isnan(study.auc.means[name].low) for name, each in found.items()):
             said.append(f"There are too few {self.terms.healthy} for an interval at that specificity.")
         for name in (name for name in study.rated if name not in found and name not in study.two_valued):
@@ -217,11 +220,11 @@ class ReaderWords(View):
             return "Each class is a single stratum, so this is also the raw AUC of the case set."
         raw = listed(f"{value:.3f}{self._using(name)}" for name, value in means(study.raw).items())
         if not study.stratified:
-            return f"The raw AUC of the case set is {raw}. It ignores the sampling weights."
+            return f"The raw AUC of the case set was {raw}. It ignores the sampling weights."
         drawn = class_shares(study.drawn, study.cases.diseased)
         most = int(np.argmax(np.abs(drawn - shares)))
         return (
-            f"The raw AUC of the case set is {raw}. It ignores that the set's mix is not the population's: "
+            f"The raw AUC of the case set was {raw}. It ignores that the set's mix is not the population's: "
             f"{self.terms.stratum(study.strata.index[most])}, for one, is {percent(drawn[most], 1)} of its class in "
             f"the set and {percent(shares[most], 1)} in the population."
         )
@@ -237,7 +240,7 @@ class ReaderWords(View):
         )
 
     def _on_areas(self) -> str:
-        return f"The {self.whose} AUC is {self._by_modality(self.study.auc.means)}."
+        return f"The {self.whose} AUC was {self._by_modality(self.study.auc.means)}."
 
     def _findings(self, brief: bool = False) -> list[str]:
         """The first is the headline. Beside a joint verdict, `brief` ones leave the decision's levels to a table."""
@@ -256,6 +259,19 @@ class ReaderWords(View):
         if study.dropped:
             whose = listed(who + self._using(name) for name, who in study.dropped)
             yield f"There were too few ratings to use from {whose}: under 2 in a stratum.", ""
+        if study.algorithms and (unscored := study.audit["missing"][ALGORITHM]):
+            yield (
+                f"The algorithm{'s lack' if study.algorithms[1:] else ' lacks'} {counted(unscored, 'score')}. If it "
+                f"fails on hard {self.units}, its own figures are too high.",
+                "To count a failure against it, give it the lowest score.",
+            )
+        if study.unassigned:
+            whose = listed(f"{wrong:,} by {who}" for who, wrong in study.unassigned.items())
+            yield (
+                f"Some ratings were not of the {self.units.one} or in the modality assigned ({whose}), and were used "
+                "as they came.",
+                "Check the names of those readers, and their modalities.",
+            )
         if study.undecided:
             yield f"Of the ratings that were used, {study.undecided:,} had no usable decision.", ""
         if study.thin:
@@ -263,13 +279,13 @@ class ReaderWords(View):
             yield f"A reader rated fewer than {THIN} {self.units} in {strata}, so the estimates are rough.", ""
         if study.below_chance:
             yield (
-                f"The AUC is under 0.5 for {listed(who + self._using(name) for name, who in study.below_chance)}, and "
+                f"The AUC was under 0.5 for {listed(who + self._using(name) for name, who in study.below_chance)}, and "
                 "is reported as it is.",
                 "A higher rating must mean more suspicious: check the direction of the scale, and that BI-RADS 0 is "
                 "not ranked lowest.",
             )
         for name in study.reversed_decisions:
-            yield f"The decision{self._using(name)} is worse than chance.", "Check which of its codes is positive."
+            yield f"The decision{self._using(name)} was worse than chance.", "Check which of its codes is positive."
 
     def cautions(self) -> Iterator[str]:
         study = self.study
@@ -296,7 +312,7 @@ class ReaderWords(View):
         study, limits = self.study, self.study.margins.items()
         if not limits:
             return ""
-        wanted = listed(f"{number(-(own.margin or 0), 3)} for {MEASURES[key]}" for key, own in limits)
+        wanted = listed(f"{significant(-(own.margin or 0), 6)} for {MEASURES[key]}" for key, own in limits)
         claim = "Non-inferiority" if any(own.margin for _, own in limits) else "Superiority"
         return sentences(
             f"{'Success' if study.joint else claim} required the lower {percent(1 - self.settings.alpha)} limit of the "
@@ -355,12 +371,14 @@ class ReaderWords(View):
         if not study.readers:
             return sentences(f"The set had {mix}.", *scored)
         readers = counted(len(study.readers), "reader")
-        return sentences(f"{readers} gave {used[study.readers].sum():,} usable ratings of {mix}.", *scored)
+        return sentences(
+            counting(f"{readers} rated {mix}, and gave {used[study.readers].sum():,} usable ratings."), *scored
+        )
 
     @paragraph()
     def results(self) -> str:
         study, key = self.study, self.study.ratings.tables.key
-        silent = int((study.audit["used"] == 0).sum())
+        silent = int(((study.audit["used"] == 0) & (study.audit[["missing", "too few to use"]].sum(axis=1) > 0)).sum())
         changes = [new for step in (key.design.steps if key and key.design else ()) for new in step.withdrawn.values()]
         return sentences(
             f"Results. {self._on_work()}",
@@ -368,7 +386,7 @@ class ReaderWords(View):
             and f"We withdrew {self.units(len(changes))}, and replaced {sum(map(bool, changes)):,} by reserves.",
             self._on_clusters(),
             losses(study) and f"Some ratings could not be used ({losses(study)}).",
-            silent and f"{counted(silent, 'other reader')} gave no usable rating.",
+            silent and counting(f"{counted(silent, 'other reader')} gave no usable rating."),
             *self._findings(),
             not study.same_panel and self._on_scope(),
             self._on_rates(),

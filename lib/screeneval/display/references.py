@@ -4,7 +4,8 @@ from importlib.metadata import version
 
 _SOURCES = {
     "schatzkin": "Schatzkin A, Connor RJ, Taylor PR, Bunnag B. Comparing new and old screening tests when a reference "
-    "procedure cannot be performed on all screenees. Am J Epidemiol 1987;125:672-8.",
+    "procedure cannot be performed on all screenees. Example of automated cytometry for early detection of cervical "
+    "cancer. Am J Epidemiol 1987;125:672-8.",
     "score": "Nam J-M, Blackwelder WC. Stat Med 2002;21:689-99.",
     "mcnemar": "McNemar Q. Psychometrika 1947;12:153-7.",
     "wilson": "Wilson EB. J Am Stat Assoc 1927;22:209-12.",

@@ -34,6 +34,10 @@ def _paragraphs(*texts: object) -> str:
     return "".join(f"<p>{escape(str(text))}</p>" for text in texts if text)
 
 
+def _anchor(kind: str, name: str) -> str:
+    return escape(f"{kind.lower()}-{name}")
+
+
 class Report:
     """A notebook's text, numbered tables and figures, and results. Text that is false, as from `and`, is left out."""
 
@@ -114,7 +118,8 @@ class Report:
                     raise InputError(f"`{name}` has no caption. Show it with report.table, if a report may hold it.")
 
     def _attachment(self, name: str, file: Attachment) -> None:
-        html = _paragraphs(f"{file.caption}, {name}:") + f"<pre><code>{escape(file.text)}</code></pre>"
+        caption = f'<p>{escape(file.caption)}<span class="place">, in {name}</span>:</p>'
+        html = f"{caption}<pre><code>{escape(file.text)}</code></pre>"
         self._show(html, file.text, files={name: file.text})
 
     def _number(self, kind: str, name: str, caption: str, owner: str) -> tuple[str, str]:
@@ -128,7 +133,8 @@ class Report:
         names.setdefault(
             key, next(each for each in chain([name], (f"{name}_{n}" for n in count(2))) if each not in taken)
         )
-        return names[key], f"<strong>{kind} {list(names).index(key) + 1}.</strong> {escape(caption)}"
+        number = f"<strong>{kind} {list(names).index(key) + 1}.</strong>"
+        return names[key], f'<span id="{_anchor(kind, names[key])}" class="number">{number}</span> {escape(caption)}'
 
     def cite(self, name: str) -> str:
         """`Table 3` or `Figure 1` for what was shown under this name; empty if nothing was."""
@@ -150,17 +156,21 @@ class Report:
         self._table(name, users_table(rows, caption, formats, columns))
 
     def _table(self, name: str, table: Table, owner: str = "") -> None:
-        if Cited in set(map(type, table.rows.to_numpy(object).ravel())):
-            table = replace(table, rows=table.rows.map(lambda cell: self.cite(cell) if type(cell) is Cited else cell))
+        cited = {cell: self.cite(cell) for cell in table.rows.to_numpy(object).ravel() if type(cell) is Cited}
+        if cited:
+            table = replace(table, rows=table.rows.map(lambda cell: cited[cell] if type(cell) is Cited else cell))
         stem, caption = self._number("Data" if table.long else "Table", name, table.caption, owner)
         files = {f"tables/{stem}.csv": table.csv()} if exporting() else {}
         if table.long:
-            place = next(iter(files), f'the result\'s tables["{name}"]')
-            text = f"{table.caption} is in {place} ({len(table.rows):,} rows)."
-            self._show(_paragraphs(text), text, files=files)
+            text, place = (
+                f"{table.caption} ({len(table.rows):,} rows)",
+                next(iter(files), f'the result\'s tables["{name}"]'),
+            )
+            html = f'<p>{escape(text)}<span class="place">: {escape(place)}</span>.</p>'
+            self._show(html, f"{text}: {place}.", files=files)
         else:
-            cells = table.text()
-            self._show(as_html(cells, caption), "\n".join(map(" | ".join, cells)), files=files)
+            cells, links = table.text(), {text: _anchor(text.split()[0], each) for each, text in cited.items() if text}
+            self._show(as_html(cells, caption, links), "\n".join(map(" | ".join, cells)), files=files)
 
     def figure(self, name: str, figure: Figure | Axes, caption: str, alt: str) -> None:
         """A numbered figure, which the command saves under `figures/`. `alt` is for those who cannot see it."""

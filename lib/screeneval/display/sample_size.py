@@ -30,9 +30,10 @@ class SizeText(View):
     def _setting(self) -> str:
         assumed = self.assumed
         if isinstance(assumed, Sensitivities):
+            common, rare = percent(assumed.prevalence), f"{significant(1000 * assumed.prevalence, 6)} per 1,000"
             setting = (
                 f"sensitivities of {percent(assumed.old * assumed.ratio)} for the new test and {percent(assumed.old)} "
-                f"for the old, a prevalence of {significant(1000 * assumed.prevalence, 6)} per 1,000"
+                f"for the old, a prevalence of {common if assumed.prevalence >= 0.05 else rare}"
             )
         else:
             setting = (
@@ -184,7 +185,13 @@ class SizeText(View):
                 f"only if the pilot's estimates are true; on average, that for {self.cases} is "
                 f"{chance(sizing.posterior.power(sizing.needed))}."
             )
-        return f"Screen {self.units(sizing.needed)} for {self.wanted} power to show {what}."
+        screen, assumed = f"Screen {self.units(sizing.needed)}", self.assumed
+        if self.settings.margin or sizing.others:
+            return f"{screen} to show, with {self.wanted} power, {what}."
+        change, effect = "rise" if sizing.seeks_more else "fall", f"a true-positive ratio of {assumed.ratio:.4g}"
+        if isinstance(assumed, Sensitivities):
+            effect = f"a {change} in sensitivity from {percent(assumed.old)} to {percent(assumed.old * assumed.ratio)}"
+        return f"{screen} to detect {effect} with {self.wanted} power."
 
     def _on_planned(self) -> str:
         sizing, assumed, planned = self.sizing, self.assumed, self.settings.planned

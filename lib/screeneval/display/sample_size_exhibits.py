@@ -16,6 +16,21 @@ from screeneval.paired.design import Sensitivities
 _READINGS = {"paper": "Schatzkin, as in the worked example", "unpaired": "Schatzkin, formula 3 as it reads"}
 
 
+_TITLES = {
+    "sensitivity_old": "old sensitivity",
+    "sensitivity_new": "new sensitivity",
+    "missed_by_new": "share missed by the new test",
+    "false_positive_old": "old false-positive rate",
+    "false_positive_new": "new false-positive rate",
+    "ratio": "true-positive ratio",
+    "alpha": "significance level",
+}
+
+
+def _title(parameter: str) -> str:
+    return _TITLES.get(parameter, parameter.replace("_", " ").replace("false positive", "false-positive"))
+
+
 def _typed(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.10g}"
 
@@ -153,13 +168,12 @@ class SizeView(SizeText):
             )
 
         rows = [[*changes.values(), *(cell(each, size) for size in sizes.values())] for changes, each in found]
-        meanings = {"needed": "for all endpoints together", "at_estimate": "if the pilot's estimates are true"}
-        others = [f"{meanings[size]} ({name})" for name, size in sizes.items() if size in meanings]
-        caption = f"{capital(self.units.many)} to screen in each scenario" + when(
-            others, f": {listed([f'for the {self.cases} alone (screened)', *others])}"
-        )
         names, long = list(self.settings.varied), len(rows) > 60
-        return Table(rows, caption + "." * (not long), dict.fromkeys(names, _typed), [*names, *sizes], long)
+        titles = {name: capital(_title(name)) for name in names}
+        titles["screened"] = f"For the {self.cases} alone" if "overall_screened" in sizes else "To screen"
+        titles |= {"overall_screened": "For all endpoints", "estimate_screened": "If the pilot's estimates are true"}
+        caption = f"{capital(self.units.many)} to screen in each scenario{'.' * (not long)}"
+        return Table(rows, caption, dict.fromkeys(names, _typed), [*names, *sizes], long, titles=titles)
 
     @figure(lambda sizing: sizing.settings.scenarios)
     def scenarios_plot(self) -> Picture:
@@ -170,17 +184,19 @@ class SizeView(SizeText):
         held = {name: varied[name][0] for name in others if name not in lined + panelled}
 
         def label(changes: dict[str, Any], names: Any) -> str:
-            return listed(f"{name} {_typed(changes[name])}" for name in names) if names else ""
+            return listed(f"{_title(name)} {_typed(changes[name])}" for name in names) if names else ""
 
         for changes, each in sorted(self.sizing.scenarios, key=lambda scenario: scenario[0][across]):
             if held.items() <= changes.items():
-                x, y = sizes.setdefault((label(changes, panelled), label(changes, lined) or "Size"), ([], []))
+                x, y = sizes.setdefault(
+                    (capital(label(changes, panelled)), capital(label(changes, lined)) or "Size"), ([], [])
+                )
                 x.append(changes[across])
                 y.append(nan if isinstance(each, str) or each.out_of_reach else each.needed)
         panels = {title: {line: own for (panel, line), own in sizes.items() if panel == title} for title, _ in sizes}
         return Picture(
-            draw.panels(panels, across, f"{capital(self.units.many)} to screen"),
+            draw.panels(panels, capital(_title(across)), f"{capital(self.units.many)} to screen"),
             f"The size in the scenarios{when(held, f' with {label(held, held)}')}. The scale is logarithmic, and a "
             "scenario without a size has no point.",
-            f"Curves of the size against {across}, over {len(self.sizing.scenarios)} scenarios.",
+            f"Curves of the size against the {_title(across)}, over {len(self.sizing.scenarios)} scenarios.",
         )

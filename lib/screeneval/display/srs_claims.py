@@ -4,8 +4,9 @@ from screeneval.analysis.claims import UNBIASED, gain_claim
 from screeneval.analysis.srs_simulation import Simulation
 from screeneval.display.tables import Table
 from screeneval.display.terms import CASES, Terms
-from screeneval.display.view import View, paragraph, table
-from screeneval.display.words import capital, percent, sentences, span
+from screeneval.display.view import Picture, View, draw, figure, paragraph, table
+from screeneval.display.words import percent, sentences, span
+from screeneval.estimates import Estimate
 
 
 def smaller(gain: float) -> str:
@@ -37,7 +38,7 @@ class ClaimsView(View):
             for name, (gain, se, verdict) in self.simulation.gains.items()
         ]
         caption = (
-            f"The abstract's claims against this simulation. Unbiased means within {UNBIASED} in every cell, "
+            f"The abstract's claims against this simulation. Unbiased means within {UNBIASED} in every design, "
             "and 10% means from 7.5% to 12.5% on average."
         )
         return Table(rows, caption, columns=["Claim", "Found here", "Verdict"])
@@ -62,20 +63,29 @@ class ClaimsView(View):
 
     @table(lambda simulation: simulation.tries_stratified)
     def cancers_stratified(self) -> Table:
-        return Table(self.simulation.stratified, "That run", long=True)
+        return Table(self.simulation.stratified, f"Every design, with the {self.diseased} stratified too", long=True)
 
-    @table(lambda simulation: simulation.has_published_cells)
-    def published(self) -> Table:
-        beside = self.simulation.beside_published
-        part = beside[beside["n"] == beside["n"].iloc[0]]
-        part = part[part["share"].isna() | part["share"].isin(part["share"].dropna().unique()[::2])]
-        heads = {"correlation": "Correlation", "method": "Method", "share": "Share", "bias": "Bias"}
-        heads |= {"bias_published": "Paper's bias", "rmse": "RMSE", "predicted_rmse": "Predicted"}
-        heads |= {"rmse_published": "Paper's RMSE", "rmse_stratified": f"{capital(self.diseased.many)} stratified"}
-        return Table(
-            part.filter(list(heads)).rename(columns=heads),
-            f"Our bias and RMSE beside the published ones, for {self.units(part['n'].iloc[0])}.",
-            {**dict.fromkeys(heads.values(), 4), "Share": lambda share: percent(share) if share > 0 else ""},
+    @figure(lambda simulation: simulation.has_published_cells)
+    def claim(self) -> Picture:
+        gains = self.simulation.gains_beside_published()
+        names = {
+            "": "Ours",
+            "_published": "The paper's",
+            "_stratified": f"Ours, with the {self.diseased} stratified too",
+        }
+        series = {
+            names[source]: [Estimate(*(100 * (gain + z * se) for z in (0, -1.96, 1.96))) for gain, se in own.values()]
+            for source, own in gains.items()
+        }
+        series["The paper's"] = [Estimate(each.value) for each in series["The paper's"]]
+        labels = [f"{method}, {correlation}" for method, correlation in gains[""]]
+        return Picture(
+            draw.dots(series, labels, "Reduction in RMSE from random sampling (%)", 10),
+            "What stratified sampling gains, by method and by the correlation between stratum and rating, on average "
+            "over the published designs. Bars are 95% Monte Carlo intervals. SRS-P draws the strata in proportion, and "
+            "SRS-D+MI out of proportion, with imputation.",
+            "Dot plot. "
+            + " ".join(f"{name}: {span((each.value for each in own), 1)} per cent." for name, own in series.items()),
         )
 
     @paragraph(lambda simulation: simulation.has_published_cells)
@@ -93,4 +103,4 @@ class ClaimsView(View):
 
     @table(lambda simulation: simulation.has_published_cells)
     def published_comparison(self) -> Table:
-        return Table(self.simulation.beside_published, "The comparison of every published cell", long=True)
+        return Table(self.simulation.beside_published, "Every published design, beside ours", long=True)

@@ -1,7 +1,7 @@
 """The sentences, tables and figures of a simulation of case sets."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from math import sqrt
 from pathlib import Path
 from typing import Any
@@ -19,18 +19,17 @@ from screeneval.roc.allocation import PAPER_CANCER_SHARE, PILOT_RESAMPLES
 from screeneval.roc.curves import roc_curve
 from screeneval.roc.simulation import mean_curve
 
+_MEASURES = {"bias": "Bias", "rmse": "RMSE", "coverage": "Coverage (%)"}
+_SHARE = "Share from the less suspicious strata (%)"
 
-def _performance(results: pd.DataFrame, labels: Mapping[str, Any], caption: str, **formats: Any) -> Table:
-    """A table of simulated performance, each figure with its Monte Carlo SE."""
 
-    def simulated(name: str, scale: float = 1) -> list[Simulated]:
-        return list(map(Simulated, scale * results[name], scale * results[f"{name}_mcse"]))
-
-    columns = {name: list(cells) for name, cells in labels.items()}
-    columns |= {"Bias (MCSE)": simulated("bias"), "RMSE (MCSE)": simulated("rmse")}
-    columns |= {"Predicted RMSE": list(results["predicted_rmse"]), "Coverage, % (MCSE)": simulated("coverage", 100)}
-    formats |= {"Predicted RMSE": 4, "Coverage, % (MCSE)": lambda cell: f"{cell.value:.1f} ({cell.mcse:.1f})"}
-    return Table(columns, caption, formats)
+def _series(cells: pd.DataFrame, x: str, by: str, measure: str) -> dict[str, Any]:
+    columns = [x, measure, f"{measure}_mcse", f"{measure}_published"]
+    scales = [100 if x == "share" else 1, *[100 if measure == "coverage" else 1] * 3]
+    groups = cells.sort_values(x, kind="stable").groupby(by, sort=False)
+    return {
+        str(name): draw.Simulations(*(own.reindex(columns=columns) * scales).to_numpy(float).T) for name, own in groups
+    }
 
 
 class SimulationView(ClaimsView):
@@ -110,28 +109,61 @@ class SimulationView(ClaimsView):
         columns = {"diseased": target.diseased, "share": target.weights, "spread": target.spread, "drawn": drawn}
         return pd.DataFrame(columns, list(target.names))
 
-    @property
-    def _at_first(self) -> pd.DataFrame:
-        results = self.simulation.performance
-        return results[results["correlation"] == self.simulation.first]
+    @cached_property
+    def _with_published(self) -> pd.DataFrame:
+        ours = self.simulation.performance
+        return ours.merge(self.simulation.beside_published, "left") if self.simulation.has_published_cells else ours
 
-    @table()
-    def by_size(self) -> Table:
-        share, settings = self.simulation.share, self.settings
-        part = self._at_first[self._at_first["share"].isna() | (self._at_first["share"] == share)]
-        caption = (
-            f"Each method by size{self._where}{when(share, f', with a share of {percent(share or 0)}')}. "
-            f"{capital(self.diseased.many)} are {percent(settings.cancer_share)} of a set, and each row has "
-            f"{settings.replicates:,} replicates."
+    def _plotted(self, parts: Mapping[str, tuple[pd.DataFrame, str]], by: str, caption: str) -> Picture:
+        """Each measure of some designs, against one of their columns, with a series for each value of another."""
+        grid = {
+            title: {xlabel: _series(cells, x, by, measure) for xlabel, (cells, x) in parts.items()}
+            for measure, title in _MEASURES.items()
+        }
+        return Picture(
+            draw.performance(grid, {_MEASURES["bias"]: 0, _MEASURES["coverage"]: 95}),
+            f"{caption} Bars are 95% Monte Carlo intervals, from {self.settings.replicates:,} replicates."
+            + when(self.simulation.has_published_cells, " Hollow marks are the paper's."),
+            f"Plots of bias, RMSE and coverage against {listed(map(str.lower, parts))}.",
         )
-        return _performance(part, {capital(self.units.many): part["n"], "Method": part["method"]}, caption)
 
-    @table(lambda simulation: simulation.share and len(set(simulation.settings.shares)) > 1)
-    def by_share(self) -> Table:
-        size = self.simulation.size
-        part = self._at_first[(self._at_first["n"] == size) & self._at_first["share"].notna()]
-        caption = f"The disproportional methods by share, for {self.units(size)}{self._where}."
-        return _performance(part, {"Share": part["share"], "Method": part["method"]}, caption, Share=percent)
+    @figure()
+    def unbiased(self) -> Picture:
+        simulation, share, every = self.simulation, self.simulation.share, self._with_published
+        cells = every[(every["correlation"] == simulation.first) & (every["method"] != "SRS-D")]
+        parts = {capital(self.units.many): (cells[cells["share"].isna() | (cells["share"] == share)], "n")}
+        if by_share := share and len(set(self.settings.shares)) > 1:
+            parts[_SHARE] = cells[(cells["n"] == simulation.size) & cells["share"].notna()], "share"
+        caption = (
+            f"The methods that should be unbiased{self._where}, with {percent(self.settings.cancer_share)} "
+            f"{self.diseased}: by size{when(share, f', at a share of {percent(share or 0)}')}"
+            f"{when(by_share, f', and by share, for {self.units(simulation.size)}')}."
+        )
+        return self._plotted(parts, "method", caption)
+
+    @figure(lambda simulation: simulation.share)
+    def uncorrected(self) -> Picture:
+        cells, size = self._with_published, self.simulation.size
+        cells = cells[(cells["n"] == size) & (cells["method"] == "SRS-D")]
+        named = cells.assign(
+            series=cells["correlation"].str.capitalize() + " correlation" if self.simulation.published else "SRS-D"
+        )
+        return self._plotted(
+            {_SHARE: (named, "share")}, "series", f"SRS-D, which is not corrected, for {self.units(size)}."
+        )
+
+    @figure()
+    def gain(self) -> Picture:
+        cells = self.simulation.confirmed.query("design in ['Random', 'Best']")
+        return Picture(
+            draw.performance(
+                {"RMSE of the AUC": {capital(self.units.many): _series(cells, "n", "design", "rmse")}},
+                {"RMSE of the AUC": 0},
+            ),
+            f"The error of the best set against that of {self._baseline}, by simulation{self._where}. Bars are 95% "
+            "Monte Carlo intervals.",
+            "Two curves of the root-mean-square error against the size of the set: the best set's, and a random one's.",
+        )
 
     @paragraph(lambda simulation: not simulation.share)
     def one_stratum(self) -> str:
@@ -139,7 +171,7 @@ class SimulationView(ClaimsView):
 
     @table()
     def performance(self) -> Table:
-        return Table(self.simulation.performance, "Every cell, at full precision,", long=True)
+        return Table(self.simulation.performance, "The bias, RMSE and coverage of every design", long=True)
 
     @figure()
     def roc(self) -> Picture:
@@ -216,15 +248,19 @@ class SimulationView(ClaimsView):
             {name: 2 for name in columns if name.startswith("Efficiency")},
         )
 
-    @table()
-    def confirmation(self) -> Table:
-        results = self.simulation.confirmed
-        labels = {"Design": results["design"], capital(self.units.many): results["n"]}
-        return _performance(results, labels, f"The best set against {self._baseline}, by simulation.")
+    @paragraph()
+    def confirmation(self) -> str:
+        cells = self.simulation.confirmed
+        best = cells[cells["design"] != "Random"]
+        return (
+            f"In the {len(best)} best sets that were simulated, the RMSE was "
+            f"{span(best['rmse'] / best['predicted_rmse'])} times that predicted, and the intervals covered "
+            f"{span(best['coverage'], 1, 100, '%')}."
+        )
 
     @table()
     def recommended(self) -> Table:
-        return Table(self.simulation.confirmed, "That table at full precision", long=True)
+        return Table(self.simulation.confirmed, "The best sets, beside random ones", long=True)
 
     @table()
     def steps(self) -> Table:
@@ -234,12 +270,14 @@ class SimulationView(ClaimsView):
             "noncancer": f"Strata of the {self.healthy} allocated too",
             "cancer": f"Strata of the {self.diseased} allocated too",
         }
-        labels = {"Design": ladder.index.map(names), diseased: ladder["diseased"], "Efficiency": ladder["efficiency"]}
-        caption = f"What each freedom adds, for {self.units(self.simulation.size)} and no limit on those on hand."
-        caption += when(
-            not self.simulation.pilot, f" The strata of the {self.diseased} rest on an assumed correlation."
+        errors = map(Simulated, ladder["rmse"], ladder["rmse_mcse"])
+        return Table(
+            zip(ladder.index.map(names), ladder["diseased"], ladder["efficiency"], errors, strict=True),
+            f"What each freedom adds, for {self.units(self.simulation.size)} and no limit on those on hand."
+            + when(not self.simulation.pilot, f" The strata of the {self.diseased} rest on an assumed correlation."),
+            {diseased: partial(percent, decimals=0), "Efficiency": 2},
+            ["Design", diseased, "Efficiency", "RMSE (MCSE)"],
         )
-        return _performance(ladder, labels, caption, **{diseased: partial(percent, decimals=0), "Efficiency": 2})
 
     @paragraph(lambda simulation: simulation.pilot)
     def optimism(self) -> str:
@@ -298,6 +336,6 @@ class SimulationView(ClaimsView):
             f"({listed(f'{cases:,} from {name}' for name, cases in drawn)}), by Neyman allocation, and weight each "
             f"stratum to its share of the screening population. For a population AUC of {target.auc:.3f}, the expected "
             f"standard error of one reader's AUC is {best:.4f}, against {random:.4f} for {self._baseline}. In "
-            f"{self.settings.replicates:,} simulated case sets, the 95% interval covered the true AUC in "
+            f"{self.settings.replicates:,} simulated case sets, a 95% logit interval covered the true AUC in "
             f"{percent(simulation.confirmed['coverage'][1], 1)}."
         )

@@ -80,6 +80,7 @@ class Table:
     """Anything that makes a DataFrame, with its caption. A `long` one is saved, and not printed.
 
     A column's format is a function or a number of decimals. If `grouped`, the first column is printed as headings.
+    `titles` are printed in place of some columns' names.
     """
 
     rows: Any
@@ -88,6 +89,7 @@ class Table:
     columns: list[str] | None = None
     long: bool = False
     grouped: bool = False
+    titles: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rows", pd.DataFrame(self.rows, columns=self.columns, dtype=object))
@@ -124,6 +126,7 @@ class Table:
         """The header and every cell as printed."""
         columns = ([name, *(_text(cell, self.formats.get(name)) for cell in cells)] for name, cells in self._columns)
         header, *rows = map(list, zip(*columns, strict=True))
+        header = [self.titles.get(name, name) for name in header]
         if not self.grouped:
             return [header, *rows]
         groups = ([[name], *(row[1:] for row in own)] for name, own in groupby(rows, itemgetter(0)))
@@ -158,10 +161,11 @@ def users_table(rows: Any, caption: str, formats: Formats | None, columns: list[
     return Table(frame, caption, plain | dict(formats or {}))
 
 
-def as_html(text: list[list[str]], caption: str) -> str:
+def as_html(text: list[list[str]], caption: str, links: Mapping[str, str]) -> str:
     """A table in which columns of mostly figures are set to the right, and a lone cell is a heading.
 
-    `caption` is HTML."""
+    `caption` is HTML. `links` gives the anchors that cells of some texts lead to.
+    """
     sides = [
         "right"
         if at and sum(cell[:1] in "0123456789−<∞?" or cell == words.UNDEFINED for cell in column) * 2 >= len(column)
@@ -169,13 +173,16 @@ def as_html(text: list[list[str]], caption: str) -> str:
         for at, (_, *column) in enumerate(zip(*(cells for cells in text if len(cells) == len(text[0])), strict=True))
     ]
 
+    def linked(cell: str) -> str:
+        return f'<a href="#{links[cell]}">{escape(cell)}</a>' if cell in links else escape(cell)
+
     def row(cells: list[str], tag: str) -> str:
         if len(cells) < len(sides):
             return (
                 f'<tr><td colspan="{len(sides)}" style="text-align: left"><strong>{escape(cells[0])}</strong></td></tr>'
             )
         inner = (
-            f'<{tag} style="text-align: {side}">{escape(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)
+            f'<{tag} style="text-align: {side}">{linked(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)
         )
         return f"<tr>{''.join(inner)}</tr>"
 

@@ -6,6 +6,10 @@ from math import floor, isfinite, isinf, isnan, log10
 from screeneval.estimates import Estimate
 
 UNDEFINED = "not estimable"
+_SPELT = (  # noqa: SIM905
+    "One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve Thirteen Fourteen Fifteen Sixteen Seventeen "
+    "Eighteen Nineteen Twenty"
+).split()
 
 
 def number(value: float, decimals: int = 2) -> str:
@@ -95,24 +99,37 @@ def interval(
 ) -> str:
     """A value with its limits, and with `alpha` their level.
 
-    Decimals are added until the limits differ from each other and from the thresholds in `apart`.
+    Decimals are added until the limits differ. A limit gets more where it would seem to be a threshold in `apart`.
 
     >>> interval(Estimate(0.912, 0.606, 1.368), alpha=0.05)
     '0.91 (95% CI 0.61 to 1.37)'
     >>> interval(Estimate(1.1, 1.003, 1.2), apart=[1])
-    '1.100 (1.003 to 1.200)'
+    '1.10 (1.003 to 1.20)'
     """
+
+    def needed(limit: float, others: Iterable[float], least: int) -> int:
+        rivals = [each for each in others if each != limit]
+        enough = (n for n in range(least, least + 5) if all(number(limit, n) != number(each, n) for each in rivals))
+        return next(enough, least)
+
     value, low, high = (scale * each for each in (estimate.value, estimate.low, estimate.high))
     if isnan(value):
         return UNDEFINED
     if isnan(low):
         return f"{number(value, decimals)} (no interval)"
-    marks = {low, high, *apart}
-    decimals = next(
-        (n for n in range(decimals, decimals + 5) if len({number(mark, n) for mark in marks}) == len(marks)), decimals
-    )
-    level = "" if alpha is None else f"{percent(1 - alpha)} CI "
-    return f"{number(value, decimals)} ({level}{number(low, decimals)} to {number(high, decimals)})"
+    decimals, marks = needed(low, [high], decimals), list(apart)
+    limits = " to ".join(number(limit, needed(limit, marks, decimals)) for limit in (low, high))
+    return f"{number(value, decimals)} ({'' if alpha is None else f'{percent(1 - alpha)} CI '}{limits})"
+
+
+def counting(text: str) -> str:
+    """A sentence that starts with a count, which is spelt out if it is small.
+
+    >>> counting("6 readers rated it."), counting("1,200 did."), counting("24 did.")
+    ('Six readers rated it.', 'In all, 1,200 did.', 'In all, 24 did.')
+    """
+    first, _, rest = text.partition(" ")
+    return f"{_SPELT[int(first) - 1]} {rest}" if first.isdecimal() and 0 < int(first) <= 20 else f"In all, {text}"
 
 
 def span(values: Iterable[float], decimals: int = 2, scale: float = 1, unit: str = "") -> str:

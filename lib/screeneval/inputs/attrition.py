@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from screeneval.estimates import Array
+from screeneval.inputs.raters import ALGORITHM
 from screeneval.inputs.ratings import USES, Ratings
 
 
@@ -39,9 +40,23 @@ def _by_design(rated: Array, blank: Array, reading: Array, case: Array, readers:
     return missing
 
 
+def _unscored(ratings: Ratings) -> int:
+    """The cases that algorithms lack, of those that the readers were given or that they list themselves."""
+    rows = ratings.rows[ratings.rows["case"].notna()]
+    read, scored = rows["case"][rows["reader"] != ALGORITHM], rows[rows["use"] != "blank"]
+    due = set(ratings.cases.index if ratings.tables.key else read)
+    return sum(
+        len(due.union(rows["case"][rows["modality"] == name]) - set(scored["case"][scored["modality"] == name]))
+        for name in ratings.algorithms
+    )
+
+
 def _missing(ratings: Ratings) -> Array:
     """The ratings that each reader was to give, and did not."""
-    rows, key = ratings.rows[ratings.rows["case"].notna()], ratings.tables.key
+    theirs = ratings.rows["case"].notna().to_numpy() & ~ratings.tables.values("algorithm")
+    rows, key = ratings.rows[theirs], ratings.tables.key
+    if rows.empty:
+        return np.zeros(len(rows["reader"].cat.categories), dtype=int)
     reader, modality, case = (rows[name].cat.codes.to_numpy(int) for name in ("reader", "modality", "case"))
     readers, cases, blank = len(rows["reader"].cat.categories), len(ratings.cases), (rows["use"] == "blank").to_numpy()
     reading = modality * readers + reader
@@ -52,7 +67,6 @@ def _missing(ratings: Ratings) -> Array:
             for who, own in enumerate(key.assigned.values())
             for at in range(len(key.modalities))
         ]
-        given += [each * cases + np.arange(cases) for each in np.unique(reading[modality >= len(key.modalities)])]
         return np.bincount(
             np.setdiff1d(np.concatenate([*given, slots]), slots[~blank]) // cases % readers, minlength=readers
         )
@@ -70,4 +84,5 @@ def audit(ratings: Ratings) -> pd.DataFrame:
     readers = rows["reader"].cat.categories
     cell = rows["reader"].cat.codes.to_numpy(int) * len(USES) + rows["use"].cat.codes.to_numpy()
     tally = np.bincount(cell, rows["count"], len(readers) * len(USES)).astype(int).reshape(len(readers), -1)
-    return pd.DataFrame(tally, readers, USES).assign(blank=_missing(ratings)).rename(columns={"blank": "missing"})
+    missing = _missing(ratings) + (_unscored(ratings) * (readers == ALGORITHM) if ratings.algorithms else 0)
+    return pd.DataFrame(tally, readers, USES).assign(blank=missing).rename(columns={"blank": "missing"})

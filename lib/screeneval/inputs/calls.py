@@ -42,9 +42,19 @@ def read_calls(tables: RatingTables, modality: Labels, rating: Array, used: Arra
         elif np.isnan(calls[rows]).all() and low < high and ((own == low) | (own == high)).all():
             cut = high
         else:
+            _check_both(calls[used[rows[used]]], name)
             continue
         calls[rows] = np.where(np.isnan(rating[rows]), np.nan, rating[rows] >= cut)
     return calls
+
+
+def _check_both(calls: Array, modality: str) -> None:
+    if np.isnan(calls).any() and len(given := np.unique(calls[~np.isnan(calls)])) == 1:
+        said, meant = ("yes", "negative") if given[0] else ("no", "positive")
+        raise InputError(
+            f"The decisions{modality and f' with {modality}'} are all {said} or blank. If a blank is the other answer, "
+            f'list "" as `{meant}` for that column in `codes`.'
+        )
 
 
 def _check_one_scale(modality: Array, scale: Array, names: list[str]) -> None:

@@ -44,6 +44,10 @@ def _items(kind: Any, value: Any) -> list[Any]:
     if kind is Source and hasattr(value, "iterrows"):
         return [value]
     items = split_list(value) if isinstance(value, str) else list(value) if _form(value) is list else [value]
+    if kind is str and items and all(_form(item) is dict for item in items):
+        raise ValueError(
+            "is a list of `name: value` lines. Take out their dashes, or put quotes around text with a colon"
+        )
     if kind is not str and (not items or any(isinstance(item, str) and not item for item in items)):
         raise ValueError("lacks an item; on the command line, write a list without spaces")
     if kind is not str and any(isinstance(item, str) and re.fullmatch(r"0\d+", item) for item in items):

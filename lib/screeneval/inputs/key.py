@@ -49,12 +49,16 @@ class Design:
     range: list[float] | None = None
     decision: bool = False
 
+    @property
+    def readers(self) -> dict[str, int]:
+        return {name: number for step in self.steps for name, number in step.readers.items()}
+
 
 @dataclass(frozen=True)
 class Key:
-    """The study's `cases`, each with its `stratum` and its `row` of the `table`, and those that a reader is `assigned`.
+    """The study's `cases`, each with its `stratum`, its `place` in the draw and its `row` of the `table`.
 
-    `names` gives every blinded name's `status` and, in the study, its `case`.
+    `names` gives every blinded name's `status`, `session` and, in the study, `case`. Readers are `assigned` cases.
     """
 
     cases: pd.DataFrame = field(repr=False)
@@ -65,6 +69,10 @@ class Key:
     design: Design | None
     table: Table
     path: Path | None
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        return self.design.readers if self.design else {}
 
 
 def issued_name(stem: str, step: int) -> str:
@@ -106,13 +114,13 @@ def _read(source: Source) -> Key:
     table.check_unique("case", codes, ids, "A key lists each case once.")
     if (ids == "").any() or len(set(map(fold, ids))) < len(table):
         raise table.error("case", "each case needs a name of its own. Restore the key from your backup.")
-    status, entry, first = np.full(len(table), STUDY), np.arange(len(table)), np.ones(len(table), dtype=bool)
+    status, entry, session = np.full(len(table), STUDY), np.arange(len(table)) + 1, np.ones(len(table), dtype=int)
     if design:
         status, entry = np.asarray(table.labels("status", len(STATUSES))), table.counts("entry")
-        first = table.counts("session") == 1
-        if not set(status) <= set(STATUSES) or sorted(entry[first]) != list(range(1, entry.max() + 1)):
+        session = table.counts("session")
+        if not set(status) <= set(STATUSES) or sorted(entry[session == 1]) != list(range(1, entry.max() + 1)):
             raise table.error("status", EDITED)
-    rows = np.flatnonzero(first & (status == STUDY))
+    rows = np.flatnonzero((session == 1) & (status == STUDY))
     is_cancer, labels = read_status(table, "disease", Codebook(None, [])), table.labels("stratum", MAX_STRATA)
     stratum, strata = find_strata(labels[rows], is_cancer[rows], table.name)
     populations, sizes = table.counts("population")[rows], np.zeros(len(strata), dtype=int)
@@ -120,10 +128,13 @@ def _read(source: Source) -> Key:
     if (uneven := rows[(sizes[stratum.codes] != populations) | (populations == 0)]).size:
         raise table.error("population", "all cases of a stratum must have the same, positive population.", uneven[0])
     assigned = _rows_by_name(table, "readers", rows)
-    enrolled = [name for step in (design.steps if design else ()) for name in step.readers]
+    enrolled, places = design.readers if design else {}, dict(zip(ids[codes], (entry - 1).tolist(), strict=True))
+    for step in design.steps if design else ():
+        places |= {new: places.get(old, 0) for old, new in step.withdrawn.items()}
+    names, case = ids[codes[rows]], pd.Index(entry[rows]).get_indexer(pd.Index(entry))
     return Key(
-        pd.DataFrame({"stratum": stratum, "row": rows}, ids[codes[rows]]),
-        pd.DataFrame({"status": status, "case": pd.Index(entry[rows]).get_indexer(pd.Index(entry))}, ids[codes]),
+        pd.DataFrame({"stratum": stratum, "place": [places[name] for name in names], "row": rows}, names),
+        pd.DataFrame({"status": status, "session": session, "case": case}, ids[codes]),
         strata.assign(population=sizes),
         {name: assigned[name] for name in [*enrolled, *assigned] if name in assigned},
         list(_rows_by_name(table, "modalities", rows)),

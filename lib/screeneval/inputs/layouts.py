@@ -48,6 +48,20 @@ def _stems(columns: Sequence[str]) -> list[str]:
     return [f"Reader {stem}" if stem.isdecimal() else stem for stem in stems]
 
 
+def _check_order(lists: Sequence[Sequence[str]]) -> None:
+    """Stop where a word that picks out one reader's column picks out another place in another list."""
+    places: dict[str, tuple[int, str]] = {}
+    for columns in lists:
+        words = [set(re.split(r"[\W_]+", fold(column))) for column in columns]
+        for at, own in enumerate(words):
+            for word in own.difference(*words[:at], *words[at + 1 :]):
+                if places.setdefault(word, (at, columns[at]))[0] != at:
+                    raise InputError(
+                        f"`{places[word][1]}` and `{columns[at]}` look like one reader's columns, but are at different "
+                        "places in their lists. List the readers in the same order for each modality."
+                    )
+
+
 def _readers(lists: Mapping[str, list[str]], algorithms: Collection[str]) -> dict[str, list[str]]:
     """Whose each column is. Between modalities, columns are paired by their names if those agree, or else in order."""
     panels = {name: columns for name, columns in lists.items() if fold(name) not in algorithms}
@@ -60,16 +74,17 @@ def _readers(lists: Mapping[str, list[str]], algorithms: Collection[str]) -> dic
                 "Each modality needs a column for every reader, in one order. If one is an algorithm, name it as "
                 "`standalone`."
             )
+        _check_order(list(panels.values()))
         readers = {name: [" / ".join(own) for own in zip(*panels.values(), strict=True)] for name in panels}
     return {name: readers.get(name, [""] * len(columns)) for name, columns in lists.items()}
 
 
 def answers(
-    rating: Columns | None, decision: Columns | None, keys: Collection[str], algorithms: Collection[str]
+    rating: Columns | None, decision: Columns | None, keys: Collection[str], algorithms: Mapping[str, str]
 ) -> list[Answers]:
-    """The columns that `rating` and `decision` name, in a table whose header has these `keys`.
+    """The columns that `rating` and `decision` name, in a table with these `keys`, and any of `algorithms`.
 
-    >>> answers({"old": "a", "new": "b"}, {"new": "c"}, [], [])[1]
+    >>> answers({"old": "a", "new": "b"}, {"new": "c"}, [], {})[1]
     Answers(rating='b', decision='c', modality='new', reader='')
     """
     ratings, decisions = _lists(rating, keys), _lists(decision, keys)
@@ -85,7 +100,8 @@ def answers(
             calls = [calls[deciders[modality].index(name)] for name in names]
         own = zip(ratings.get(modality, [""] * len(names)), calls, names, strict=True)
         found += [Answers(rated, called, modality, name) for rated, called, name in own]
-    return found
+    listed = {*every, *map(column_key, readers)}
+    return found + [Answers(name, "", name) for name in algorithms.values() if column_key(name) in set(keys) - listed]
 
 
 def without_truth_rows(table: Table, column: Mapping[str, str], score: str) -> Table:

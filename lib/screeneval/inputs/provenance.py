@@ -30,10 +30,15 @@ def _digest(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def provenance(declared: Mapping[str, Parameter], values: Mapping[str, Any], *also: Path) -> Provenance:
+def paths_read(declared: Mapping[str, Parameter], values: Mapping[str, Any]) -> list[Path]:
+    """The files and folders that parameters name, other than those that are written to."""
     read = [name for name, each in declared.items() if each.kind not in (Destination, Destination | None)]
     given = (each for name in read for each in (values[name] if isinstance(values[name], list) else [values[name]]))
-    paths = dict.fromkeys(each for each in (*given, *also) if isinstance(each, Path))
+    return [each for each in given if isinstance(each, Path)]
+
+
+def provenance(declared: Mapping[str, Parameter], values: Mapping[str, Any], *also: Path) -> Provenance:
+    paths = dict.fromkeys([*paths_read(declared, values), *also])
     files = [file for path in paths for file in (visible_entries(path) if path.is_dir() else [path]) if file.is_file()]
     return Provenance(
         [(name, spelt(value)) for name, value in values.items() if value is not None],

@@ -72,6 +72,8 @@ class RatingTables:
         self.book, self.tables = Codebook(settings.codes, coded), list[Table]()
         self._raters = Raters(self.column, key, self.algorithms, bool(self.folder))
         self._parts = [part for table in self.sources for part in self._read(table)]
+        if np.isnan(self.values("rating")).all():  # then there may still be decisions
+            self._parts = [part | {"rating": part["call"], "plain": part["call"] > -1} for part in self._parts]
 
     def _columns(self, keys: Collection[str]) -> dict[str, str]:
         """Each role's column. One that is not named goes by its role or, in iMRMC's tables, by its name there."""

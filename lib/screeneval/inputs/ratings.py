@@ -39,13 +39,15 @@ class Subgroups(NamedTuple):
 class Ratings:
     """`rows` of `reader`, `modality`, `case`, `disease`, `stratum`, `rating`, `count` and `use`, one of `USES`.
 
-    `calls` has each row's decision as 1, 0 or NaN, and `decided` says where that is to be used. `cases` gives each
-    case's `stratum`, `count`, and any `weight` and `cluster`. `notes` say what else was left unused.
+    `calls` has each row's decision as 1, 0 or NaN, and `decided` says where that is to be used. `sessions` are those
+    of the key's names. `cases` gives each case's `stratum`, `count`, and any `weight` and `cluster`.
+    `notes` say what else was left unused.
     """
 
     rows: pd.DataFrame = field(repr=False)
     calls: Array = field(repr=False)
     decided: Array = field(repr=False)
+    sessions: Array = field(repr=False)
     cases: pd.DataFrame = field(repr=False)
     strata: pd.DataFrame
     subgroups: dict[str, Subgroups] = field(repr=False)
@@ -54,27 +56,39 @@ class Ratings:
     notes: list[str]
 
 
-def _case(tables: RatingTables, key: Key | None) -> tuple[Array, pd.Index]:
-    """Each row's place among the key's cases, or else all that have an ID, and those cases."""
+def _in_key(tables: RatingTables, key: Key) -> tuple[Array, Array]:
+    """Each row's case and session. An algorithm, which needs no blinding, may name a case by its registry ID."""
+    named = tables.labels("case", key.names.index.tolist())
+    row, status = named.set_categories(key.names.index).codes.astype(int), key.names["status"].to_numpy()
+    if "id" in key.table and (lost := (row < 0) & tables.values("algorithm")).any():
+        codes, ids = key.table.ids("id")
+        rows = dict(zip(ids[codes][::-1], range(len(codes) - 1, -1, -1), strict=True))
+        row[lost] = np.array([rows.get(name, -1) for name in named.categories])[named.codes[lost]]
+    spare = np.append(status == RESERVE, False)[row] & ~tables.values("algorithm")
+    if spare.any():
+        raise InputError(
+            f"{tables.name}, {tables.place(int(spare.argmax()))}: this case is a reserve that the key has not called "
+            "on. Keep the keys that amendments wrote, such as key_2.csv, beside key.csv, or give the latest as `key`."
+        )
+    case = np.append(key.names["case"].where(status == STUDY, _OUTSIDE), _UNKNOWN)
+    return case[row], np.append(key.names["session"], 1)[row]
+
+
+def _case(tables: RatingTables, key: Key | None) -> tuple[Array, Array, pd.Index]:
+    """Each row's place among the key's cases, or else all that have an ID; its session; and those cases."""
+    sessions, theirs = np.ones(len(tables.values("count")), dtype=int), ~tables.values("algorithm")
     if "case" not in tables:
-        return tables.values("row"), pd.RangeIndex(len(tables.tables[0]))
-    named = tables.labels("case", key.names.index.tolist() if key else ())
+        return tables.values("row"), sessions, pd.RangeIndex(len(tables.tables[0]))
     if key:
-        known, case = key.cases.index, np.append(key.names["case"].where(key.names["status"] == STUDY, _OUTSIDE), -1)
-        named = named.set_categories(key.names.index)
-        if (spare := np.flatnonzero(np.append(key.names["status"] == RESERVE, False)[named.codes])).size:
-            raise InputError(
-                f"{tables.name}, {tables.place(spare[0])}: this case is a reserve that the key has not called on. Keep "
-                "the keys that amendments wrote, such as key_2.csv, beside key.csv, or give the latest as `key`."
-            )
-        case = case[named.codes]
+        known, (case, sessions) = key.cases.index, _in_key(tables, key)
     else:
+        named = tables.labels("case")
         known = pd.Index(sorted(filter(None, named.categories.tolist()), key=fold), dtype="str")
         case = named.set_categories(known).codes.astype(int)
-    if 2 * (unknown := (case == _UNKNOWN).sum()) > len(case):
+    if 2 * (unknown := (case[theirs] == _UNKNOWN).sum()) > theirs.sum():
         lacking = "name a case that is not in the key. Is it this study's key?" if key else "have no case ID."
         raise InputError(f"In {tables.name}, {unknown:,} of {len(case):,} rows {lacking}")
-    return case, known
+    return case, sessions, known
 
 
 def _cases(tables: RatingTables, case: Labels, key: Key | None) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -185,11 +199,25 @@ def _check_scales(tables: RatingTables, rows: pd.DataFrame, used: Array, alike: 
             )
 
 
+def _check_sittings(tables: RatingTables, reading: Array, rating: Array, sessions: Array, used: Array) -> None:
+    """A reading pools a reader's sessions and files, so one of them on a smaller scale would rank below the rest."""
+    sitting = np.repeat(np.arange(len(tables.tables)), list(map(len, tables.tables))) * (MAX_MODALITIES + 1) + sessions
+    if tables.scale.labels or not (tables.folder or sessions.max() > 1):
+        return
+    own = pd.Series(rating[used], used).groupby([reading[used], sitting[used]])
+    highest = own.quantile(0.9).groupby(level=0).transform("max")
+    if (low := own.idxmax()[(own.size() >= 10) & (own.max() > 0) & (own.max() <= 10) & (4 * own.max() < highest)]).size:
+        raise InputError(
+            f"{tables.name}, {tables.place(low.iloc[0])}: this is the reader's highest rating in that worklist, and "
+            "their other ratings in the same modality go several times higher. Put them all on one scale."
+        )
+
+
 def read_ratings(settings: RatingSettings, subgroup: Names | None = None) -> Ratings:
     """Read a table or a folder of tables."""
     key = None if settings.key is None else read_key(settings.key)
     tables = RatingTables(settings, key, subgroup)
-    (reader, modality), (place, known), notes = _panel(tables, key), _case(tables, key), tables.notes
+    (reader, modality), (place, sessions, known), notes = _panel(tables, key), _case(tables, key), tables.notes
     case = pd.Categorical.from_codes(np.maximum(place, -1), known)
     cases, strata = _cases(tables, case, key)
     if settings.population is not None:
@@ -203,6 +231,7 @@ def read_ratings(settings: RatingSettings, subgroup: Names | None = None) -> Rat
     is_cancer, used = strata["diseased"].to_numpy()[stratum.codes], np.flatnonzero((use == 0) & (count > 0))
     if not used.size:
         raise InputError(f"{tables.name} holds no rating yet: no row has both a rating and a case.")
+    count = np.where(tables.values("algorithm") & (use == 2), 0, count)  # its score may stand beside every reader's
     algorithms, raters = _algorithms(tables, modality, use), reader.categories[np.unique(reader.codes[used])]
     if key and key.assigned and (strangers := [name for name in raters if name not in [*key.assigned, ALGORITHM]]):
         notes.append(f"The key has no reader called {', '.join(strangers)}. Their ratings were used.")
@@ -211,9 +240,10 @@ def read_ratings(settings: RatingSettings, subgroup: Names | None = None) -> Rat
     rows = pd.DataFrame(columns | {"use": pd.Categorical.from_codes(use, USES)})
     alike = alike_scales(rating[used], reading[used], modality.codes[used])
     _check_scales(tables, rows, used, alike)
+    _check_sittings(tables, reading, rating, sessions, used)
     calls = read_calls(tables, modality, rating, used, alike)
     decided = ~np.isnan(calls)
     if decided.any():  # a decision that follows from a rating is unusable where that is
         decided = (_uses(reading, place, calls, tables.name) == 0) & ((use != 3) | ~np.isnan(tables.values("call")))
     subgroups = {name: _subgroups(tables, name, case, reader) for name in tables.subgroups}
-    return Ratings(rows, calls, decided, cases, strata, subgroups, algorithms, tables, notes)
+    return Ratings(rows, calls, decided, sessions, cases, strata, subgroups, algorithms, tables, notes)

@@ -85,6 +85,11 @@ def for_every_stratum(values: Sequence[tuple[str, float]], names: Sequence[str],
     return ordered.astype(int)
 
 
+def members_of_class(typed: str, names: Sequence[str]) -> Array:
+    """The strata of the class that was typed, if it is one."""
+    return np.array([name.partition("/")[0] == fold(typed).removesuffix("s") for name in names])
+
+
 def cases_on_hand(available: int | Mapping[str, int] | None, names: Sequence[str], weights: Array) -> Array:
     """The most cases that each stratum can give. A number for a whole class is shared out by `weights`.
 
@@ -93,8 +98,8 @@ def cases_on_hand(available: int | Mapping[str, int] | None, names: Sequence[str
     """
     limits = dict(available) if isinstance(available, Mapping) else {} if available is None else {"cancer": available}
     most = np.full(len(names), np.inf)
-    for key in [key for key in limits if fold(key).removesuffix("s") in CLASSES]:
-        members = np.array([name.partition("/")[0] == fold(key).removesuffix("s") for name in names])
+    for key in [key for key in limits if members_of_class(key, names).any()]:
+        members = members_of_class(key, names)
         most[members] = np.diff(np.round(limits.pop(key) * np.cumsum(weights[members])), prepend=0)
     most = np.fmin(most, by_stratum(list(limits.items()), names, "`available`"))
     if (most < 2).any():

@@ -53,14 +53,19 @@ def blind(study: Array, spare: Array, seed: int, sessions: int) -> Array:
     return np.array(names, dtype=object).T
 
 
+def modality_of(places: Array, number: int, session: Array | int, groups: int, modalities: int) -> Array:
+    """The modality in which the reader with this `number` sees the cases at some `places` of the draw.
+
+    They are dealt in turn into `groups` and then into a block for each modality, so both are even by stratum. The
+    blocks' modalities rotate over sessions and over a group's readers: a crossover.
+    """
+    return np.asarray((places // groups + number // groups + session) % modalities)
+
+
 def deal(
     ids: Array, places: Array, number: int, session: int, groups: int, modalities: int, seed: int, blocked: bool = True
 ) -> tuple[Array, Array]:
-    """The order in which the reader with this `number` sees their cases in a session, and the modality of each.
-
-    The `places` of the cases, as drawn, are dealt in turn into `groups` and then into a block for each modality, so
-    both are even by stratum. The blocks' modalities rotate over sessions and over a group's readers: a crossover.
-    """
+    """The order in which a reader sees their cases in a session, and the modality of each."""
     block, order = places // groups % modalities, _shuffle(ids, seed, "order", number, session)
     order = order[np.argsort(block[order] * blocked, kind="stable")]
-    return order, (block[order] + number // groups + session) % modalities
+    return order, modality_of(places[order], number, session, groups, modalities)

@@ -19,6 +19,7 @@ MAX_CASES = 100_000
 MAX_GROUPS = 10  # that are tried; more may be given
 SHARES = (0.2, 0.8)  # of cancers, beyond which readers would soon notice, and the other class would say little
 _FEWEST = 20
+_NEAR_MISS = 0.84  # standard errors by which a study that just succeeds falls short of the truth, at 80% power
 _NODES = (np.arange(12) + 0.5) / 12
 
 
@@ -66,8 +67,12 @@ class Cautious(Classic):
         heaviest = np.array([each[own].max() for own in (~self.diseased, self.diseased)])
         return Support(1 / np.bincount(self.diseased, self.weights * each), 1 / heaviest)
 
-    def _mean(self, value: float, layout: Layout, support: Support) -> Mean:
-        spread = self.single.scaled(value * (1 - value)).spread(value, layout).given(self.fixed)
+    def _mean(self, true: float, slip: float, layout: Layout, support: Support) -> Mean:
+        """As it looks if its estimate has a `slip`. An AUC's estimated variance goes with the square of A(1 - A)."""
+        value = min(max(true + slip, 0.001), 0.999)
+        unit = value * (1 - value)
+        scale = unit if self.of_class is not None else unit**2 / (true * (1 - true))
+        spread = self.single.scaled(scale).spread(value, layout).given(self.fixed)
         return Mean(spread, support, np.array(exposure(value, self.of_class)), self.of_class)
 
     def _of_pairs(self, layout: Layout, support: Support) -> float:
@@ -85,17 +90,22 @@ class Cautious(Classic):
     def power(self, layout: Layout) -> float:
         """The chance that the estimate exceeds its own limit's reach, over the variances that a study may show."""
         support, side = self._support(layout), -1 if self.difference + self.margin > 0 else 1
-        means = [self._mean(value, layout, support) for value in (self.level + self.difference, self.level)]
         first, pairs = self.change.spread(self.difference, layout), self._of_pairs(layout, support)
         true = replace(first, between=first.between + pairs, fixed=first.fixed + pairs)
-        df, slip = max(true.readers - 1, 1), VARIABILITY * true.fixed / sqrt(support.units @ self._classes)
-        reaches = []
-        for shown, error in zip((chdtri(df, _NODES) / df).tolist(), cycle([slip, -slip, -slip, slip]), strict=False):
+        df, se, reaches = max(true.readers - 1, 1), sqrt(true.given(self.fixed).classic), []
+        slip, noise = side * _NEAR_MISS * se / 2, VARIABILITY * true.fixed / sqrt(support.units @ self._classes)
+        means = (
+            self._mean(self.level + self.difference, slip, layout, support),
+            self._mean(self.level, -slip, layout, support),
+        )
+        for shown, error in zip(
+            (chdtri(df, _NODES) / df).tolist(), cycle([noise, -noise, -noise, noise]), strict=False
+        ):
             # DeLong's variance counts the pairs twice.
             found = true.between * shown, max(true.shared + error, 0), max(true.fixed + pairs + error, 0)
-            limit = Difference(means[0], means[1], Spread(true.value, true.readers, *found).given(self.fixed))
+            limit = Difference(*means, Spread(true.value, true.readers, *found).given(self.fixed))
             reaches.append(limit.reach(side, self.alpha) if limit.testable else 1)
-        return float(ndtr((self.effect - np.array(reaches)) / sqrt(true.given(self.fixed).classic)).mean())
+        return float(ndtr((self.effect - np.array(reaches)) / se).mean())
 
     @property
     def _classes(self) -> Array:

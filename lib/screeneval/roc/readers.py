@@ -112,7 +112,8 @@ class Reading:
     def only(self, cases: Array) -> "Reading":
         """The ratings of some cases, as if no others had been given."""
         kept = np.isin(self.case, cases)
-        return self if kept.all() else Reading(self.cases, self.case[kept], self.rating[kept])
+        inside = None if self.inside is None else self.inside[kept]
+        return self if kept.all() else Reading(self.cases, self.case[kept], self.rating[kept], inside)
 
     @cached_property
     def stratum(self) -> Array:

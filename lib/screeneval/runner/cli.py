@@ -5,10 +5,12 @@ import atexit
 import gc
 import signal
 import sys
+from functools import partial
+from math import inf
 from pathlib import Path
 
 from screeneval.errors import InputError, explained
-from screeneval.runner import forks
+from screeneval.locations import notebook_path
 
 FORMATS = ("html", "pdf", "docx")
 
@@ -34,6 +36,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter")
     run.add_argument("--out", metavar="DIR", type=Path, help="the folder to write to (default: under reports/)")
     run.add_argument("--to", type=_formats, default="html,pdf", help="any of html,pdf,docx (default: html,pdf)")
+    run.add_argument("--watch", action="store_true", help="build again whenever an input is saved")
     clean = commands.add_parser("clean", help="remove what runs wrote, and nothing else")
     clean.add_argument("folder", nargs="?", type=Path, default=Path("reports"))
     return parser
@@ -55,16 +58,30 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return arguments
 
 
+def _run(arguments: argparse.Namespace) -> int:
+    # jsonschema would spend over a second building a grammar of IRIs that no notebook uses.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    gc.set_threshold(200_000)  # imports make many objects and little garbage
+    atexit.register(gc.freeze)  # nor is any worth looking for on the way out
+    from screeneval.runner.kernels import Kernels
+
+    # The first kernel imports the scientific stack while this process imports papermill.
+    folder = notebook_path(arguments.report).parent
+    kernels = Kernels(folder if folder.is_dir() else Path(), inf if arguments.watch else len(arguments.studies) or 1)
+    try:
+        from screeneval.runner import jobs, notebooks, watch
+
+        how = arguments.out, arguments.to, arguments.watch
+        planned = jobs.plan(notebooks.find(arguments.report), arguments.studies, arguments.p, *how)
+        build = partial(jobs.build, kernels=kernels)
+        return watch.watch(planned, build) if arguments.watch else build(planned)
+    finally:
+        kernels.stop()
+
+
 def _dispatch(arguments: argparse.Namespace) -> int:
     if arguments.command == "run":
-        forks.start_server()  # it imports the scientific stack while this process imports papermill
-        # jsonschema would spend over a second building a grammar of IRIs that no notebook uses.
-        sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
-        gc.set_threshold(200_000)  # imports make many objects and little garbage
-        atexit.register(gc.freeze)  # nor is any worth looking for on the way out
-        from screeneval.runner.jobs import run
-
-        return run(arguments.report, arguments.studies, arguments.p, arguments.out, arguments.to)
+        return _run(arguments)
     from screeneval.runner import notebooks, outputs
 
     if arguments.command == "clean":
@@ -87,8 +104,11 @@ def _dispatch(arguments: argparse.Namespace) -> int:
 def main() -> int:
     """Exit with 0 on success, 2 on bad input, 130 when interrupted and 1 on any other failure."""
     arguments = _parse(sys.argv[1:])
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)
+    for stop in signal.Signals:
+        if stop.name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+            signal.signal(stop, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):  # Windows would write to a file or a pipe in its own code page
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     unfinished = "\nAny report that this run did not announce is from an earlier run." * (arguments.command == "run")
     try:
         return _dispatch(arguments)

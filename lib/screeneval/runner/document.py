@@ -2,12 +2,13 @@
 
 import platform
 import re
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from functools import cache
 from html import escape
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from nbconvert import MarkdownExporter
@@ -15,6 +16,7 @@ from nbformat import NotebookNode, v4
 
 TEMPLATES = Path(__file__).parent / "templates"
 _PACKAGES = ("screeneval", "numpy", "scipy", "pandas", "matplotlib", "papermill", "nbconvert", "typst")
+_EXPORTING = Lock()
 _IMAGES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
 
 
@@ -66,6 +68,18 @@ def _figure(output: NotebookNode, images: dict[str, bytes]) -> NotebookNode:
     return NotebookNode(output_type="display_data", data={"text/html": html}, metadata={})
 
 
+def _with_downloads(output: NotebookNode) -> NotebookNode:
+    """An output, with a link that holds each file that came with it."""
+    links = "".join(
+        f'<a download="{escape(Path(name).name)}" '
+        f'href="data:application/octet-stream;base64,{b64encode(text.encode()).decode()}">'
+        f"Download {escape(Path(name).suffix[1:].upper())}</a>"
+        for name, text in carried(output).get("files", {}).items()
+    )
+    html = links and f'{output.data["text/html"]}<div class="download">{links}</div>'
+    return NotebookNode(output, data={"text/html": html}) if html else output
+
+
 def _table(header: tuple[str, str], rows: list[list[str]]) -> str:
     body = "".join(f"<tr><td>{escape(name)}</td><td>{escape(text)}</td></tr>" for name, text in rows)
     return (
@@ -84,7 +98,7 @@ def _provenance(origin: dict[str, Any]) -> str:
     parameters = origin["parameters"]
     seeded = "" if "seed" in dict(parameters) else "This report has no seed. "
     return (
-        f'<div class="provenance"><h2>Provenance</h2>{_table(("Parameter", "Value"), parameters)}'
+        f'<h2 id="provenance">Provenance</h2><div class="provenance">{_table(("Parameter", "Value"), parameters)}'
         f"{_table(('Input file', 'SHA-256'), origin['inputs'])}<p>{seeded}Built with {_versions()}.</p></div>"
     )
 
@@ -101,17 +115,23 @@ def _delimit_maths(markdown: str) -> str:
     return re.sub(bare, lambda found: found[1] or f"$${' '.join(found[0].split())}$$", markdown)
 
 
+@cache
+def _exporter() -> MarkdownExporter:
+    return MarkdownExporter(
+        template_name="",  # so that it looks for none of its own, in Jupyter's folders or the user's
+        raw_template=(TEMPLATES / "report.md.j2").read_text(encoding="utf-8"),
+        filters={"fenced": _fenced, "delimit_maths": _delimit_maths},
+        optimistic_validation=True,
+    )
+
+
 def to_markdown(executed: NotebookNode, origin: dict[str, Any]) -> tuple[str, dict[str, bytes]]:
     """The document, and the images that it refers to."""
     images: dict[str, bytes] = {}
     cells = _shown_cells(executed.cells)
     for cell in cells:
         if cell.cell_type == "code":
-            cell.outputs = [_figure(output, images) for output in cell.outputs]
-    exporter = MarkdownExporter(
-        raw_template=(TEMPLATES / "report.md.j2").read_text(encoding="utf-8"),
-        filters={"fenced": _fenced, "delimit_maths": _delimit_maths},
-        optimistic_validation=True,
-    )
-    markdown, resources = exporter.from_notebook_node(v4.new_notebook(cells=cells))
+            cell.outputs = [_with_downloads(_figure(output, images)) for output in cell.outputs]
+    with _EXPORTING:
+        markdown, resources = _exporter().from_notebook_node(v4.new_notebook(cells=cells))
     return markdown + _fenced(_provenance(origin), "{=html}"), images | resources.get("outputs", {})

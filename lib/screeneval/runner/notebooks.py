@@ -12,7 +12,7 @@ import yaml
 from screeneval.errors import InputError
 from screeneval.inputs.parameters import Parameter, declarations, plain
 from screeneval.inputs.text import check_file, read_text, suggestion
-from screeneval.locations import NOTEBOOKS
+from screeneval.locations import NOTEBOOKS, notebook_path
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,7 @@ def installed() -> list[Notebook]:
 
 def find(report: str) -> Notebook:
     """The notebook with this name, or at this path."""
-    if report.endswith(".ipynb"):
-        return Notebook(Path(report).expanduser().resolve())
-    by_name = {notebook.name: notebook for notebook in installed()}
-    if report not in by_name:
-        raise InputError(f"There is no report `{report}`. {suggestion(report, by_name)}")
-    return by_name[report]
+    names = [notebook.name for notebook in installed()]
+    if not report.endswith(".ipynb") and report not in names:
+        raise InputError(f"There is no report `{report}`. {suggestion(report, names)}")
+    return Notebook(notebook_path(report))

@@ -13,11 +13,11 @@ from screeneval.locks import locked
 MANIFEST = ".screeneval.json"
 
 
-def _written(folder: Path) -> dict[str, str]:
+def written(folder: Path) -> dict[str, str]:
     """The files of the earlier run that are still there, with the hashes that they had."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, ValueError):
+    except (OSError, ValueError):
         return {}
     inside = {
         name: digest
@@ -35,7 +35,7 @@ def check_free(folder: Path, names: Iterable[str]) -> None:
     """Stop if any of these files is there and is the user's own."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder. Choose another --out.")
-    ours = _written(folder)
+    ours = written(folder)
     for name in names:
         if (folder / name).exists() and name not in ours:
             raise InputError(
@@ -43,7 +43,15 @@ def check_free(folder: Path, names: Iterable[str]) -> None:
             )
 
 
-def replace_report(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+def _check_closed(path: Path) -> None:
+    """Windows lets nobody move a file that Excel or a PDF reader has open. Find that out before any is replaced."""
+    try:
+        path.replace(path)
+    except PermissionError:
+        raise InputError(f"{path} cannot be replaced. If another program has it open, close it.") from None
+
+
+def replace_report(folder: Path, files: Mapping[str, bytes], more_to_come: bool = False) -> list[str]:
     """Swap the earlier run's files for these. Those edited since are kept under new names. Gives notes for the user."""
     notes = []
     with locked(folder), tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
@@ -53,14 +61,17 @@ def replace_report(folder: Path, files: Mapping[str, bytes]) -> list[str]:
         for number, (name, content) in enumerate(staged.items()):
             Path(staging, str(number)).write_bytes(content)
             (folder / name).parent.mkdir(exist_ok=True)
-        for name, digest in _written(folder).items():
-            if (now := _digest(path := folder / name)) == digest:
-                path.unlink()
-                if name.startswith("report.") and name not in files:
-                    notes.append(f"Removed the earlier run's {path}")
-            else:
-                kept = path.rename(path.with_stem(f"{path.stem}-edited-{now[:6]}"))
+        earlier = written(folder)
+        for name in earlier:
+            _check_closed(folder / name)
+        for name, digest in earlier.items():
+            if (now := _digest(path := folder / name)) != digest:
+                kept = path.replace(path.with_stem(f"{path.stem}-edited-{now[:6]}"))
                 notes.append(f"Kept your edited copy as {kept}")
+            elif name not in files:
+                path.unlink()
+                if name.startswith("report.") and not more_to_come:
+                    notes.append(f"Removed the earlier run's {path}")
         for number, name in enumerate(staged):
             Path(staging, str(number)).replace(folder / name)
     return notes
@@ -71,11 +82,11 @@ def clean(root: Path) -> int:
     removed = 0
     for folder in [manifest.parent for manifest in root.rglob(MANIFEST)]:
         with locked(folder):
-            for name, digest in _written(folder).items():
+            for name, digest in written(folder).items():
                 if _digest(folder / name) == digest:
                     (folder / name).unlink()
                     removed += 1
-            if not _written(folder):
+            if not written(folder):
                 (folder / MANIFEST).unlink()
         batch = [folder.parent] if root in folder.parent.parents else []
         for emptied in (folder / "tables", folder / "figures", folder, *batch):

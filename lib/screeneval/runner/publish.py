@@ -1,9 +1,9 @@
 """Refresh what git tracks from the default reports. `make publish` runs it, at the top of a checkout."""
 
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
+from contextlib import closing
 from copy import deepcopy
 from html import escape
 from pathlib import Path
@@ -15,8 +15,10 @@ import screeneval
 from screeneval.inputs.parameters import read_study_file
 from screeneval.locations import EXAMPLES
 from screeneval.runner.document import TEMPLATES
+from screeneval.runner.kernels import Kernel
 from screeneval.runner.notebooks import Notebook, installed
 
+_BACK = b'<nav aria-label="Reports"><a href="index.html">All reports</a></nav>\n'
 _PARAMETERS = """# Parameters
 
 `make publish` generates this page from the library's declarations. A parameter without a default is optional.
@@ -76,7 +78,8 @@ def refresh(notebook: Notebook) -> None:
         if "parameters" in cell.metadata.get("tags", ()):
             cell.source = parameters_cell(notebook) or cell.source
     metadata = deepcopy(source.metadata)
-    ExecutePreprocessor(record_timing=False).preprocess(source, {"metadata": {"path": notebook.path.parent}})
+    with closing(Kernel(notebook.path.parent, exporting=False)) as kernel:
+        ExecutePreprocessor(record_timing=False).preprocess(source, km=kernel)
     for cell in (cell for cell in source.cells if cell.cell_type == "code"):
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     nbformat.write(nbformat.NotebookNode(source, metadata=metadata), notebook.path)
@@ -91,7 +94,8 @@ def main() -> None:
             subprocess.run(
                 [sys.executable, "-m", "screeneval", "run", notebook.name, *study, "--out", folder], check=True
             )
-            shutil.copyfile(folder / "report.html", published / f"{name}.html")
+            page = (folder / "report.html").read_bytes().replace(b"<header>", _BACK + b"<header>", 1)
+            (published / f"{name}.html").write_bytes(page)
     (published / "index.html").write_text(index_page(installed()), encoding="utf-8")
     Path("docs", "parameters.md").write_text(parameters_page(installed()), encoding="utf-8")
 

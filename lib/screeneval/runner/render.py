@@ -3,10 +3,14 @@
 import errno
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import zlib
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,13 +21,16 @@ from screeneval.runner.document import TEMPLATES
 from screeneval.runner.execute import CellError
 from screeneval.runner.notebooks import Notebook
 
+_SCRIPT = (TEMPLATES / "report.js").read_text(encoding="utf-8").strip()
 _OPTIONS = {
     "html": [
         "--to=html5",
         "--mathml",
-        "--embed-resources",
+        "--toc",
+        "--toc-depth=2",
         f"--template={TEMPLATES / 'report.html'}",
-        "--css=report.css",
+        f"--variable=script:{_SCRIPT}",
+        f"--variable=script-hash:{b64encode(sha256(_SCRIPT.encode()).digest()).decode()}",
     ],
     "pdf": ["--to=typst-smart", "--extract-media=media", f"--template={TEMPLATES / 'report.typ'}"],
     "docx": ["--to=docx"],
@@ -38,11 +45,13 @@ def _failure(what: str, cause: str) -> Exception:
     return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) if _FULL.search(cause) else CellError(f"{what}: {cause}")
 
 
-def _pandoc() -> Path:
+@cache
+def _pandoc() -> str:
     """The pandoc that pip's pypandoc-binary bundles, or that of the conda environment."""
     package = find_spec("pypandoc")
-    bundled = package and package.origin and Path(package.origin).with_name("files") / "pandoc"
-    return bundled if bundled and bundled.exists() else Path(sys.prefix, "bin", "pandoc")
+    bundled = [Path(package.origin).with_name("files")] if package and package.origin else []
+    places = [*bundled, Path(sys.prefix, "bin"), Path(sys.prefix, "Library", "bin")]
+    return shutil.which("pandoc", path=os.pathsep.join(map(str, places))) or "pandoc"
 
 
 _FONTS = typst.Fonts()  # its own and the system's, found once
@@ -77,7 +86,7 @@ def render(work: Path, suffix: str, notebook: Notebook) -> bytes:
     """`report.md` in the folder `work`, as html, pdf or docx."""
     target = work / f"report.{'typ' if suffix == 'pdf' else suffix}"
     command = [
-        str(_pandoc()),
+        _pandoc(),
         "report.md",
         "--from=gfm+raw_attribute+implicit_figures",
         f"--lua-filter={TEMPLATES / 'report.lua'}",
@@ -87,6 +96,7 @@ def render(work: Path, suffix: str, notebook: Notebook) -> bytes:
         f"--output={target.name}",
         "--syntax-highlighting=none",
         "--wrap=none",
+        "--eol=lf",
         "--fail-if-warnings",
         *_OPTIONS[suffix],
     ]
