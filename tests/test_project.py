@@ -89,7 +89,7 @@ def test_a_notebook_is_a_short_paper_whose_figures_show_before_it_is_trusted(rep
 def test_nbval_fails_when_a_digit_a_region_or_a_legend_changes(tmp_path):
     notebook = nbformat.read(ROOT / "notebooks/mcnemar.ipynb", 4)
     notebook.cells[1].source += """
-from screeneval.display import figures, mcnemar_exhibits
+from screeneval.display import figures
 region, legend = figures.joint_region, figures.legend
 figures.joint_region = lambda statistic, level, *rest: region(statistic, level / 4, *rest)
 figures.legend = lambda axes, entries: legend(axes, dict(zip(entries, reversed(entries.values()))))"""

@@ -25,8 +25,8 @@ class Amendment:
         self.step, design = Step(self._joining(), self._withdrawn()), self.before.design
         self.changed = bool(self.step.readers or self.step.withdrawn)
         self.issue = replace(self.before, design=replace(design, steps=[*design.steps, *[self.step] * self.changed]))
-        if self.changed and folder and self.key.path and folder != self.key.path.parent:
-            raise InputError(f"A study is amended where its key is. Set `issue_to` to {self.key.path.parent}.")
+        if self.changed and folder and folder != self.key.files[0].parent:
+            raise InputError(f"A study is amended where its key is. Set `issue_to` to {self.key.files[0].parent}.")
         if self.fewest < 2:
             raise InputError("That would leave a reader fewer than 2 cases in a stratum, too few to analyse.")
         files = self.issue.files

@@ -23,6 +23,7 @@ from screeneval.inputs.key import (
     Step,
     issued_name,
 )
+from screeneval.inputs.text import unquoted
 from screeneval.roc.draw import blind, deal, draw_cases
 
 PRACTICE_FILE = "practice/worklist.xlsx"
@@ -166,7 +167,7 @@ def issued(key: Key, seed: int) -> Issue:
 
     def text(column: str) -> Array:
         codes, cells = table.distinct(column)
-        return np.array([re.sub(r"^'(?=[-=+@])", "", cell) for cell in cells], dtype=object)[codes]
+        return np.array(list(map(unquoted, cells)), dtype=object)[codes]
 
     if design := key.design:
         first = np.flatnonzero(table.counts("session") == 1)

@@ -12,7 +12,7 @@ from screeneval.analysis.comparisons import OUTCOMES, Row, by_subgroup, overall
 from screeneval.analysis.pair import Pair
 from screeneval.analysis.score_steps import banded, check_thresholds
 from screeneval.analysis.sweep import Sweep
-from screeneval.analysis.work_ups import WorkUps
+from screeneval.analysis.work_ups import WorkUps, is_complete
 from screeneval.errors import InputError
 from screeneval.estimates import Array, Estimate, Significance, holm
 from screeneval.inputs.codes import MISSING, NEGATIVE, as_results
@@ -77,6 +77,10 @@ class TrialSettings(Settings):
 
     OWN_STUDY = f"diseased nondiseased screened unverified new_label old_label sweep {_OF_A_FILE}"
 
+    @property
+    def complete(self) -> bool:
+        return is_complete(self.verification)
+
     def check(self) -> None:
         self.one_of("diseased nondiseased", _OF_A_FILE)
         self.needs("data", when=f"{_OF_A_FILE} sweep")
@@ -87,7 +91,7 @@ class TrialSettings(Settings):
             self.needs("nondiseased screened")
         if self.verification == "case_control" and self.screened:
             raise InputError("`screened` gives rates, which a `case_control` set cannot estimate. Leave it out.")
-        if self.specificity_margin and self.verification == "positives_only":
+        if self.specificity_margin and not self.complete:
             raise InputError(
                 "`specificity_margin` needs the disease status of the negatives. Say in `verification` how they got "
                 "it: complete, sampled, follow_up or case_control. If they have none, use `false_positive_margin`."
@@ -96,7 +100,7 @@ class TrialSettings(Settings):
 
 def _read(settings: TrialSettings) -> Export:
     if settings.data is None:
-        return typed_trial(settings.diseased or [], settings.nondiseased, settings.verification != "positives_only")
+        return typed_trial(settings.diseased or [], settings.nondiseased, settings.complete)
     return read_trial(**{name: getattr(settings, name) for name in settings.given(_OF_A_FILE)})
 
 
@@ -106,7 +110,7 @@ class Trial:
     def __init__(self, settings: TrialSettings) -> None:
         self.settings, self.export = settings, _read(settings)
         self.sources, self.listed = [self.export.table] if self.export.table else [], int(self.export.count.sum())
-        self.complete = settings.verification != "positives_only"
+        self.complete = settings.complete
         self.census = Census.of(self.export, max((settings.screened or 0) - self.listed, 0))
         design = settings.verification, settings.unverified, settings.indeterminate
         self.census = banded(WorkUps(self.census, next(iter(self.export.disease)), *design))

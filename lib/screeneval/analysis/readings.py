@@ -61,6 +61,8 @@ class Readings:
     def __init__(self, settings: RatingSettings, subgroup: Names | None = None) -> None:
         self.settings, self.ratings = settings, read_ratings(settings, subgroup)
         self.strata, self.algorithms, about = self.ratings.strata, self.ratings.algorithms, self.ratings.cases
+        self.key = self.ratings.tables.key
+        self.files = self.key.files if self.key else []
         self.stratified = len(self.strata) > 2
         self.weighted = self.stratified or bool(settings.weight)
         self.of_population = "population" in self.strata or bool(settings.weight)
@@ -153,7 +155,7 @@ class Readings:
     @cached_property
     def unassigned(self) -> dict[str, int]:
         """By reader, the ratings that were used though the key gave them another's case, or the other modality."""
-        key, rows = self.ratings.tables.key, self.ratings.rows
+        key, rows = self.key, self.ratings.rows
         if not (key and key.assigned):
             return {}
         rows, found = rows.assign(session=self.ratings.sessions)[rows["use"] == "used"], {}

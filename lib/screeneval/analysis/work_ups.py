@@ -23,6 +23,11 @@ _PATTERNS = (
 )
 
 
+def is_complete(verification: str) -> bool:
+    """Whether a design says how many of the negatives have the disease."""
+    return verification != "positives_only"
+
+
 @dataclass(frozen=True, eq=False)
 class WorkUps:
     """A trial's kinds of people under one `endpoint`, and under the settings of the same names."""
@@ -35,8 +40,7 @@ class WorkUps:
 
     @property
     def complete(self) -> bool:
-        """Whether the design says how many of the negatives have the disease."""
-        return self.verification != "positives_only"
+        return is_complete(self.verification)
 
     @cached_property
     def tests(self) -> Array:

@@ -51,7 +51,7 @@ class AmendmentView(IssueView):
             yield f"A reader now has fewer than {THIN} {self.terms.units} in a stratum."
 
     def files(self) -> Sequence[Path]:
-        return list(filter(None, [self.amendment.key.path]))
+        return self.amendment.key.files
 
     @table(lambda amendment: amendment.files)
     def added(self) -> Table:

@@ -211,7 +211,9 @@ class StrategiesView(TrialParagraphs):
 
     @figure(lambda trial: trial.export.subgroups)
     def subgroups_forest(self) -> Picture:
-        lines = [(capital(name.replace("_", " ")), level, pair.true_positives.ratio) for name, level, pair in self._levels]
+        lines = [
+            (capital(name.replace("_", " ")), level, pair.true_positives.ratio) for name, level, pair in self._levels
+        ]
         lines.append(("Overall", "All", self.pair.true_positives.ratio))
         return Picture(
             draw.grouped_forest(lines, RATIOS[0], self.settings.margin),

@@ -12,7 +12,7 @@ from screeneval.analysis.reader_roc import means
 from screeneval.analysis.readings import flat
 from screeneval.display.reader_roc import MEASURES, ReaderWords, called, losses
 from screeneval.display.tables import Table
-from screeneval.display.view import Picture, draw, figure, frame, paragraph, table
+from screeneval.display.view import Picture, draw_roc, figure, frame, paragraph, table
 from screeneval.display.words import capital, number, p_value, percent, sentences, significant, when
 from screeneval.estimates import Estimate
 from screeneval.roc.curves import average_curve
@@ -54,12 +54,12 @@ class ReaderView(ReaderWords):
                 point = cleared.means[name], found.means[name]
                 points = [(cleared.scores[name][who].value, own.value) for who, own in found.scores[name].items()]
             faint = [average_curve([curve]) for curve in curves]
-            drawn["\n".join(filter(None, label)) or "Decision"] = draw.Roc(
+            drawn["\n".join(filter(None, label)) or "Decision"] = draw_roc.Roc(
                 average_curve(curves) if curves else None, faint * (len(faint) > 1), point, points * (len(points) > 1)
             )
         several = len(study.readers) > 1
         return Picture(
-            draw.roc_curves(drawn),
+            draw_roc.roc_curves(drawn),
             sentences(
                 f"The {self.whose} {'ROC curve' if self.curved else 'operating point'}{'s' * (len(drawn) > 1)}.",
                 study.called and f"A cross marks a decision, with its {percent(1 - self.settings.alpha)} intervals.",
@@ -81,7 +81,7 @@ class ReaderView(ReaderWords):
                 grid.setdefault(self._minus(name), {})[capital(MEASURES[key])] = rows | {"": endpoint.changes[name]}
         margins = {capital(MEASURES[key]): -own.margin for key, own in study.margins.items() if own.margin}
         return Picture(
-            draw.reader_changes(grid, margins),
+            draw_roc.reader_changes(grid, margins),
             f"Each reader's difference and their mean, with {percent(1 - self.settings.alpha)} intervals. A reader's "
             f"own covers the choice of {self.units} only.{when(margins, ' A dashed line is a margin.')}",
             sentences("Forest plot of the readers' differences.", *map(self._on_comparison, study.compared)),

@@ -15,7 +15,17 @@ from screeneval.analysis.reader_power import Designs, ReaderSizing, whole
 from screeneval.display.reader_roc import called, losses
 from screeneval.display.tables import Shown, Table
 from screeneval.display.terms import CASES, Terms
-from screeneval.display.view import Attachment, Picture, View, attachment, draw, figure, frame, paragraph, table
+from screeneval.display.view import (
+    Attachment,
+    Picture,
+    View,
+    attachment,
+    draw_roc,
+    figure,
+    frame,
+    paragraph,
+    table,
+)
 from screeneval.display.words import capital, chance, counted, listed, number, percent, sentences, significant, when
 from screeneval.roc.reader_design import MAX_CASES
 from screeneval.roc.variation import DOUBT, Layout
@@ -38,8 +48,7 @@ class PowerView(View):
         )
 
     def files(self) -> Sequence[Path]:
-        key = self.sizing.pilot and self.sizing.pilot.ratings.tables.key
-        return [key.path] if key and key.path else []
+        return self.sizing.pilot.files if self.sizing.pilot else ()
 
     def _aim(self) -> str:
         margin, difference = self.settings.margin, self.sizing.difference
@@ -217,7 +226,7 @@ class PowerView(View):
             layout = designs.crossed(self.first)
             marks[title] = (layout.cases, 100 * designs.power(layout)) if layout else None
         return Picture(
-            draw.power_curves(panels, marks, 100 * self.settings.power, capital(self.units.many)),
+            draw_roc.power_curves(panels, marks, 100 * self.settings.power, capital(self.units.many)),
             f"The power of a crossed study at {self.usual}. A dot marks where {self.team} reach {self.wanted}.",
             f"Power against the number of {self.units}, for several numbers of readers. {self._gain()}",
         )

@@ -52,8 +52,7 @@ class ReaderWords(View):
         self.curved = len(study.two_valued) < len(study.rated)
 
     def files(self) -> Sequence[Path]:
-        key = self.study.ratings.tables.key
-        return [key.path] if key and key.path else []
+        return self.study.files
 
     def _using(self, modality: str) -> str:
         return when(len(self.study.rated) > 1, f" for {called(modality)}")
@@ -377,7 +376,7 @@ class ReaderWords(View):
 
     @paragraph()
     def results(self) -> str:
-        study, key = self.study, self.study.ratings.tables.key
+        study, key = self.study, self.study.key
         silent = int(((study.audit["used"] == 0) & (study.audit[["missing", "too few to use"]].sum(axis=1) > 0)).sum())
         changes = [new for step in (key.design.steps if key and key.design else ()) for new in step.withdrawn.values()]
         return sentences(

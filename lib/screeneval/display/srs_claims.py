@@ -4,7 +4,7 @@ from screeneval.analysis.claims import UNBIASED, gain_claim
 from screeneval.analysis.srs_simulation import Simulation
 from screeneval.display.tables import Table
 from screeneval.display.terms import CASES, Terms
-from screeneval.display.view import Picture, View, draw, figure, paragraph, table
+from screeneval.display.view import Picture, View, draw_roc, figure, paragraph, table
 from screeneval.display.words import percent, sentences, span
 from screeneval.estimates import Estimate
 
@@ -80,7 +80,7 @@ class ClaimsView(View):
         series["The paper's"] = [Estimate(each.value) for each in series["The paper's"]]
         labels = [f"{method}, {correlation}" for method, correlation in gains[""]]
         return Picture(
-            draw.dots(series, labels, "Reduction in RMSE from random sampling (%)", 10),
+            draw_roc.dots(series, labels, "Reduction in RMSE from random sampling (%)", 10),
             "What stratified sampling gains, by method and by the correlation between stratum and rating, on average "
             "over the published designs. Bars are 95% Monte Carlo intervals. SRS-P draws the strata in proportion, and "
             "SRS-D+MI out of proportion, with imputation.",

@@ -12,7 +12,7 @@ from screeneval.analysis.claims import overall
 from screeneval.analysis.pilot import THIN, thin_strata
 from screeneval.display.srs_claims import ClaimsView, smaller
 from screeneval.display.tables import Shown, Simulated, Table
-from screeneval.display.view import Picture, draw, figure, frame, paragraph, table
+from screeneval.display.view import Picture, draw, draw_roc, figure, frame, paragraph, table
 from screeneval.display.words import capital, listed, percent, sentences, span, when
 from screeneval.inputs.pilot import PUBLISHED_FILES, published_margins
 from screeneval.roc.allocation import PAPER_CANCER_SHARE, PILOT_RESAMPLES
@@ -28,7 +28,8 @@ def _series(cells: pd.DataFrame, x: str, by: str, measure: str) -> dict[str, Any
     scales = [100 if x == "share" else 1, *[100 if measure == "coverage" else 1] * 3]
     groups = cells.sort_values(x, kind="stable").groupby(by, sort=False)
     return {
-        str(name): draw.Simulations(*(own.reindex(columns=columns) * scales).to_numpy(float).T) for name, own in groups
+        str(name): draw_roc.Simulations(*(own.reindex(columns=columns) * scales).to_numpy(float).T)
+        for name, own in groups
     }
 
 
@@ -121,7 +122,7 @@ class SimulationView(ClaimsView):
             for measure, title in _MEASURES.items()
         }
         return Picture(
-            draw.performance(grid, {_MEASURES["bias"]: 0, _MEASURES["coverage"]: 95}),
+            draw_roc.performance(grid, {_MEASURES["bias"]: 0, _MEASURES["coverage"]: 95}),
             f"{caption} Bars are 95% Monte Carlo intervals, from {self.settings.replicates:,} replicates."
             + when(self.simulation.has_published_cells, " Hollow marks are the paper's."),
             f"Plots of bias, RMSE and coverage against {listed(map(str.lower, parts))}.",
@@ -156,7 +157,7 @@ class SimulationView(ClaimsView):
     def gain(self) -> Picture:
         cells = self.simulation.confirmed.query("design in ['Random', 'Best']")
         return Picture(
-            draw.performance(
+            draw_roc.performance(
                 {"RMSE of the AUC": {capital(self.units.many): _series(cells, "n", "design", "rmse")}},
                 {"RMSE of the AUC": 0},
             ),
@@ -179,7 +180,7 @@ class SimulationView(ClaimsView):
         curves = {"Population": roc_curve(*simulation.target.distributions)}
         curves |= {cell.method: mean_curve(cell, self.settings.seed) for cell in simulation.chosen}
         return Picture(
-            draw.roc_curves({name: draw.Roc(curve) for name, curve in curves.items()}),
+            draw_roc.roc_curves({name: draw_roc.Roc(curve) for name, curve in curves.items()}),
             f"Each method's average ROC curve against the population's, for {self.units(simulation.size)}{self._where}"
             f"{when(share, f' and a share of {percent(share or 0)}')}. A method without bias lies on the population's "
             "curve.",

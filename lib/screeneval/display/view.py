@@ -15,17 +15,21 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from screeneval.display import figures as draw
+    from screeneval.display import roc_figures as draw_roc
 else:
 
-    class _Draw:
-        """`screeneval.display.figures`, once a figure is asked for: no number should wait for matplotlib."""
+    class _Later:
+        """A module of figures, once one is asked for: no number should wait for matplotlib."""
+
+        def __init__(self, module: str) -> None:
+            self._module = f"screeneval.display.{module}"
 
         def __getattr__(self, name: str) -> Any:
-            return getattr(import_module("screeneval.display.figures"), name)
+            return getattr(import_module(self._module), name)
 
-    draw = _Draw()
+    draw, draw_roc = _Later("figures"), _Later("roc_figures")
 
-__all__ = ["Attachment", "Picture", "View", "attachment", "draw", "figure", "frame", "paragraph", "table"]
+__all__ = ["Attachment", "Picture", "View", "attachment", "draw", "draw_roc", "figure", "frame", "paragraph", "table"]
 _Method = TypeVar("_Method")
 
 

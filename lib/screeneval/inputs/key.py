@@ -68,7 +68,7 @@ class Key:
     modalities: list[str]
     design: Design | None
     table: Table
-    path: Path | None
+    files: list[Path]
 
     @property
     def numbers(self) -> dict[str, int]:
@@ -140,7 +140,7 @@ def _read(source: Source) -> Key:
         list(_rows_by_name(table, "modalities", rows)),
         design,
         table,
-        source if isinstance(source, Path) else None,
+        [source] if isinstance(source, Path) else [],
     )
 
 

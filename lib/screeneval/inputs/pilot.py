@@ -48,7 +48,7 @@ class Pilot:
         return int(self.rows["reader"].nunique())
 
 
-def _cases_rated(table: Table, rows: pd.DataFrame, case: str | None) -> pd.Series:
+def _cases_rated(table: Table, rows: pd.DataFrame, case: str | None, unit: Array | None) -> pd.Series:
     """The cases in each stratum: by their IDs if several readers rated them, or else as many as any reader rated."""
     by_reader = rows.pivot_table("count", "stratum", "reader", "sum", observed=False, fill_value=0)
     by_reader = by_reader.loc[:, by_reader.any()]
@@ -57,9 +57,9 @@ def _cases_rated(table: Table, rows: pd.DataFrame, case: str | None) -> pd.Serie
             f"{table.name} has {fewest.min()} rated{' by one reader' * (by_reader.shape[1] > 1)} in the stratum "
             f"{fewest.idxmin()}, and at least 5 are needed to judge its spread. Merge it with another."
         )
-    if not case:
+    if not case or unit is None:
         return by_reader.max(axis=1)
-    cases = rows.assign(case=read_people(table, case)[0][rows.index])
+    cases = rows.assign(case=unit[rows.index])
     if (again := cases.duplicated(["reader", "case"])).any():
         problem = "a reader rated this case more than once. Keep one modality's ratings, and one of each."
         raise table.error(case, problem, cases.index[again][0])
@@ -104,7 +104,7 @@ def read_pilot(
     rows = {"disease": as_status(is_cancer[kept]), "stratum": stratum, "rating": rating[kept], "count": count[kept]}
     strata = strata if population is None else with_population(strata, population, book)
     frame = pd.DataFrame(rows | {"reader": reader[kept]}, kept)
-    return Pilot(frame, strata, table, int(count.sum() - count[kept].sum()), _cases_rated(table, frame, case))
+    return Pilot(frame, strata, table, int(count.sum() - count[kept].sum()), _cases_rated(table, frame, case, unit))
 
 
 def published_margins(correlation: str) -> tuple[Array, Array, Array]:

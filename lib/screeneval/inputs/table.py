@@ -16,7 +16,7 @@ from screeneval.estimates import Array
 from screeneval.inputs.header import column_key, resolve
 from screeneval.inputs.identity import quotable
 from screeneval.inputs.kinds import Names
-from screeneval.inputs.text import fold, parse_number, tidy, without_zero_decimals
+from screeneval.inputs.text import fold, parse_number, tidy, unquoted, without_zero_decimals
 
 if TYPE_CHECKING:
     Labels = pd.Categorical[Any]
@@ -133,8 +133,8 @@ class Table:
         return repr(self.shown(column, cell)) if safe else "this value"
 
     def shown(self, column: str, cell: str) -> str:
-        """A cell as its owner sees it: by its value label, without the apostrophe that disarms a formula."""
-        return re.sub(r"^'(?=[-=+@])", "", tidy(self.value_labels.get(column_key(column), {}).get(cell, cell)))
+        """A cell as its owner sees it: by its value label, and `unquoted`."""
+        return unquoted(tidy(self.value_labels.get(column_key(column), {}).get(cell, cell)))
 
     def is_missing(self, column: str, cell: str, missing: Collection[str]) -> bool:
         """Whether a cell is blank, missing by the file's own declaration, or among the folded `missing` values."""

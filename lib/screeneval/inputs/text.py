@@ -21,7 +21,7 @@ def check_file(path: Path, limit: int = MAX_BYTES) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder, where one file is needed.")
     if not path.is_file():
-        hint = " Separate folders with /, as in /mnt/c/Users on WSL." if "\\" in str(path) else ""
+        hint = " Separate folders with /, as in /mnt/c/Users on WSL." if "\\" in path.as_posix() else ""
         raise InputError(f"There is no file {path}.{hint}")
     if path.stat().st_size > limit:
         raise InputError(f"{path.name} is larger than the limit of {limit / 1e6:,.0f} MB for a file of its kind.")
@@ -62,6 +62,11 @@ def tidy(text: str) -> str:
     'dense breasts'
     """
     return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def unquoted(cell: str) -> str:
+    """Text without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return re.sub(r"^'(?=[-=+@])", "", cell)
 
 
 def _normal(text: str) -> str:
