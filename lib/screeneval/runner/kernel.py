@@ -12,6 +12,7 @@ _AHEAD = (
     "screeneval.api",
     "screeneval.display.figures",
     "screeneval.display.report",
+    "screeneval.display.roc_figures",
     "screeneval.inputs.study",
 )
 # These would be imported for a debugger and for Tab, which nobody can use here. A cell can still import them.
@@ -19,6 +20,7 @@ _IDLE = ("debugpy", "jedi")
 
 
 def main() -> None:
+    del sys.path[0]  # this file's folder. IPython adds the notebook's, as it does in JupyterLab.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it complains of a read-only home folder
     gc.disable()  # imports make many objects and little garbage
     sys.modules.update(dict.fromkeys(_IDLE))  # type: ignore[arg-type]

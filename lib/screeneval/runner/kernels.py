@@ -31,9 +31,8 @@ _ENVIRONMENT = {
     "PYTHONSTARTUP": "",
     "PYTHONUTF8": "1",
 }
-# The notebook's folder joins the path only once the kernel is up, so that no file in it can hide a library from that.
-_COMMAND = [sys.executable, "-P", "-m", "screeneval.runner.kernel", "-f", "{connection_file}"]
-_OPTIONS = ["--InteractiveShellApp.ignore_cwd=False", "--HistoryManager.enabled=False", "--log-level=ERROR"]
+_COMMAND = [sys.executable, str(Path(__file__).with_name("kernel.py")), "-f", "{connection_file}"]
+_OPTIONS = ["--HistoryManager.enabled=False", "--log-level=ERROR"]
 
 if sys.platform == "win32":  # zmq needs this kind of event loop
     asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())

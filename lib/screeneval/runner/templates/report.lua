@@ -11,9 +11,9 @@ local function embedded(path)
   return pandoc.mediabag.make_data_uri(pandoc.mediabag.fetch(path))
 end
 
--- The empty table gives the reader no files and no network, so that an <iframe> fetches nothing.
+-- The reader would fetch an <iframe>. The empty table gives it no files and no network besides.
 local function read_html(text)
-  return pandoc.read(text, "html-auto_identifiers", nil, {}).blocks
+  return pandoc.read(text:gsub("<[iI][fF][rR][aA][mM][eE]", "<span"), "html-auto_identifiers", nil, {}).blocks
 end
 
 -- Outputs arrive as HTML. Reading it here gives every format real tables, and leaves no script behind.
