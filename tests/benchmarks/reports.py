@@ -1,9 +1,13 @@
 """Whole reports through each way in, and beside stock papermill and nbconvert."""
 
 import os
+import shutil
+import subprocess
 import sys
+import time
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import synthetic
 from timing import call, header, row, seconds, shown, versus
@@ -42,8 +46,44 @@ def in_process(report, parameters):
     return seconds(lambda: function(**parameters).to_dict(), 1)
 
 
-def main(folder):
-    os.environ |= {"JUPYTER_PREFER_ENV_PATH": "1", "IPYTHONDIR": str(folder)}
+def watched(report, folder, study, saved):
+    """The median time from saving a file to the new HTML, after a pause in which the user edits."""
+    page, times = folder / "watched" / "report.html", []
+    words = [BIN / "screeneval", "run", report, study, "--watch", "--out", page.parent]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        for _ in range(7):
+            while not process.stdout.readline().startswith("Watching"):
+                assert process.poll() is None
+            time.sleep(3)
+            before, start = page.stat().st_mtime_ns, time.perf_counter()
+            saved.write_bytes(saved.read_bytes())
+            while page.stat().st_mtime_ns == before:
+                time.sleep(0.003)
+            times.append(time.perf_counter() - start)
+        process.terminate()
+    return median(times)
+
+
+def watching(folder):
+    header("From saving, to the new HTML", "screeneval", "Peer", "Times faster", "Target")
+    own = Path(shutil.copytree(ROOT / "data" / "examples", folder / "examples"))
+    counts, size, notebook = own / "counts.yaml", own / "size.yaml", own / "mine.ipynb"
+    counts.write_text("diseased: [39, 20, 0]\nnondiseased: [181, 73, 141]\nscreened: 7292\n")
+    size.write_text("prevalence: 0.005\n")
+    call(BIN / "screeneval", "copy", "mcnemar", notebook)
+    ratings = own / "ratings.yaml"
+    ratings.write_text(f"data: {synthetic.ratings(own / 'ratings.csv', 200, 5)}\n")
+    for what, report, source, study, saved in [
+        ("A study file", "mcnemar", "mcnemar", counts, counts),
+        ("A study file", "sample_size", "sample_size", size, size),
+        ("The notebook", "mcnemar", notebook, counts, notebook),
+        ("The data", "reader_roc", "reader_roc", ratings, own / "ratings.csv"),
+    ]:
+        theirs = seconds(partial(stock, report, folder, "-f", study), 3)
+        versus(f"{what} of `{report}`", watched(source, folder, study, saved), "papermill, nbconvert", theirs, "8")
+
+
+def reruns(folder):
     header("Rerun, to HTML and PDF", "screeneval", "Peer, to HTML only", "Times faster", "Target")
     for report, parameters in [("mcnemar", {"margin": 0.8}), ("sample_size", {"prevalence": 0.005})]:
         mine = seconds(partial(call, *ours(report, folder / "out", parameters)))
@@ -68,6 +108,8 @@ def main(folder):
         "5",
     )
 
+
+def ways_in(folder):
     registry = synthetic.registry(folder / "registry.csv", 500_000)
     rated = synthetic.ratings(folder / "ratings.csv", 1000, 20)
     work = [
@@ -107,3 +149,9 @@ def main(folder):
         made = seconds(partial(call, "make", report, *variables, cwd=ROOT, env=os.environ | {"MAKEFLAGS": ""}), 1)
         commanded = seconds(partial(call, *ours(report, folder / "out", parameters)), 1)
         row(f"`{report}`", size, shown(made), shown(commanded), shown(in_process(report, parameters)))
+
+
+def main(folder):
+    os.environ |= {"JUPYTER_PREFER_ENV_PATH": "1", "IPYTHONDIR": str(folder)}
+    for part in (watching, reruns, ways_in):
+        part(folder)
