@@ -245,7 +245,9 @@ def test_what_comes_back_is_held_against_what_was_issued(tmp_path):
 
     pd.read_excel(tmp_path / "practice/worklist.xlsx").assign(rating=50, recall="no").to_csv(back / "practice_A.csv")
     assert roc.rerun().paragraphs["results"] == roc.paragraphs["results"]
-    scores = key.query("session == 1").assign(case=key["id"], rating=RNG.random(len(key)).round(2) + key["disease"] / 4)
+    scores = key.query("session == 1").assign(
+        case=key["id"], rating=RNG.uniform(0, 0.75, len(key)) + key["disease"] / 4
+    )
     scores[["case", "rating"]].to_csv(back / "AI.csv", index=False)
     assert "AI scored 120 cases" in roc.rerun(standalone="AI").paragraphs["results"]
     scores[["case", "rating"]].assign(case="x" + scores["case"]).to_csv(back / "AI.csv", index=False)

@@ -49,9 +49,9 @@ def test_non_inferiority_turns_at_the_lower_limit():
     trial = se.mcnemar(diseased=[100, 8, 9])
     below, above = (trial.rerun(margin=trial.true_positive_ratio.low + step) for step in (-1e-4, 1e-4))
     assert " was non-inferior" in below.headline
-    assert "The lower limit is above" in below.verdict
+    assert "The lower limit was above" in below.verdict
     assert "not shown to be non-inferior" in above.headline
-    assert "The lower limit is not above" in above.verdict
+    assert "The lower limit was not above" in above.verdict
     assert "one-sided level of 0.025" in above.paragraphs["methods"]
 
 

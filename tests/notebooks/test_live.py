@@ -80,7 +80,7 @@ def kernel(request, tmp_path_factory):
 @pytest.fixture
 def lab(kernel):
     kernel.open(ROOT / "notebooks/mcnemar.ipynb", **COUNTS)
-    assert " is non-inferior" in kernel.to_verdict()
+    assert " was non-inferior" in kernel.to_verdict()
     return kernel
 
 
@@ -92,7 +92,7 @@ def test_a_misspelt_name_is_a_one_line_error(lab):
 
 def test_a_deleted_line_loses_its_value(lab):
     lab.edit("^margin: .*\n", "")
-    assert "No difference in cancers found" in lab.to_verdict()
+    assert "did not differ significantly" in lab.to_verdict()
 
 
 def test_an_added_line_is_not_ignored(lab):
@@ -102,7 +102,7 @@ def test_an_added_line_is_not_ignored(lab):
 
 
 def test_a_scratch_cell_sets_no_parameter(lab):
-    assert " is non-inferior" in lab.run("cutoff: float = 0.5", lab.cells[2])
+    assert " was non-inferior" in lab.run("cutoff: float = 0.5", lab.cells[2])
     assert "cutoff" not in lab.run("study")
     for scratch in ("margin = 0.97", "margin: float = 0.97"):
         assert lab.run(scratch, lab.cells[2]).startswith("InputError: `margin` was set outside the parameters cell.")
@@ -138,7 +138,7 @@ def test_tab_and_help(lab):
     assert "margin=" in tab("se.mcnemar(mar")
     described = lab.reply("inspect_request", {"code": "se.mcnemar", "cursor_pos": 10, "detail_level": 0})
     assert "the non-inferiority margin" in described["data"]["text/plain"]
-    assert " is non-inferior" in lab.run("trial")
+    assert " was non-inferior" in lab.run("trial")
     assert "image/png" in lab.outputs('trial.figures["forest"]')[0]["data"]
 
 
