@@ -65,7 +65,7 @@ def watched(report, folder, study, saved):
 
 
 def watching(folder):
-    header("From saving, to the new HTML", "screeneval", "Peer", "Times faster", "Target")
+    header("With `--watch`, from saving to the new HTML", "screeneval", "Peer", "Times faster", "Target")
     own = Path(shutil.copytree(ROOT / "data" / "examples", folder / "examples"))
     counts, size, notebook = own / "counts.yaml", own / "size.yaml", own / "mine.ipynb"
     counts.write_text("diseased: [39, 20, 0]\nnondiseased: [181, 73, 141]\nscreened: 7292\n")

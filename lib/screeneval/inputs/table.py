@@ -168,11 +168,14 @@ class Table:
 
         A missing ID is "".
         """
-        if self[column].dtype == "str" and not missing and column_key(column) not in self.declared_missing:
+        plain = not missing and column_key(column) not in self.declared_missing
+        if plain and self[column].dtype == "str":
             codes, cells = np.arange(len(self)), self[column].fillna("").str.strip()
         else:
             codes, texts = self.distinct(column)
-            cells = pd.Series(["" if self.is_missing(column, text, missing) else text for text in texts])
+            cells = pd.Series(
+                texts if plain else ["" if self.is_missing(column, one, missing) else one for one in texts]
+            )
         if cells.iloc[:1000].is_unique and cells.is_unique:  # which is quicker to find than the numbers
             return codes, pd.Index(cells)
         merged, ids = cells.factorize()
