@@ -74,6 +74,7 @@ def test_imrmcs_tables_and_files_are_read_as_they_are(reader, modality, write):
         write(rows.to_csv()),
         write(preamble + rows.to_csv(header=False, index=False), "a.imrmc"),
         write((preamble + rows.to_csv(header=False, index=False, sep="\t")).replace("\n", "\r\n"), "b.imrmc"),
+        write((preamble + rows.to_csv(header=False, index=False)).replace("\n", "\r"), "mac.imrmc"),
     ):
         same(se.reader_roc(data=data, threshold=1.0001))
     path = write(preamble + rows.drop(3).to_csv(header=False, index=False), "c.imrmc")

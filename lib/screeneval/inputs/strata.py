@@ -43,7 +43,7 @@ def read_status(table: Table, column: str, book: Codebook) -> Array:
     status = book.read(table, column)
     is_cancer = np.asarray(status == "positive")
     if (unknown := np.flatnonzero(~is_cancer & (status != "negative"))).size:
-        raise table.error(column, f"every row needs a disease status, and {len(unknown):,} have none.", unknown[0])
+        raise table.error(column, f"every row needs a disease status ({len(unknown):,} without one).", unknown[0])
     return is_cancer
 
 

@@ -120,7 +120,9 @@ class Table:
             if cell == UNSAVED:
                 problem = "this formula has no saved value. Open the workbook in a spreadsheet program and save it."
             elif _ERROR.fullmatch(cell) and fold(cell) not in meant:
-                problem = f"{cell} is a spreadsheet's error, in {(codes == at).sum():,} rows. Mend those cells."
+                rows = np.count_nonzero(codes == at)
+                mend = f", in {rows:,} rows. Mend those cells." if rows > 1 else ". Mend that cell."
+                problem = f"{cell} is a spreadsheet's error{mend}"
             else:
                 continue
             raise self.error(column, problem, np.argmax(codes == at))
