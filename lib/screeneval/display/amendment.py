@@ -35,7 +35,7 @@ class AmendmentView(IssueView):
             return ["Nothing was changed: the study already has all that was asked for."]
         return [
             sentences(self._changes(), rebuilt),
-            f"{folder.name} has {counted(len(amendment.files), 'new file')}, and all that it held is as it was."
+            f"The folder {folder.name} has {counted(len(amendment.files), 'new file')}, and no other has changed."
             if folder
             else "This is only a plan. Set issue_to to write the files.",
             sentences(

@@ -158,7 +158,7 @@ class PowerView(View):
         )
         return [
             headline,
-            f"{power}{when(layout and not self.settings.planned, '. That size is cautious')}. It rests on "
+            f"{power}{when(layout and not self.settings.planned, '. The size is cautious')}. It rests on "
             f"{self._basis()}, and allows for {self._caution()}.",
             self._gain(),
         ]

@@ -140,7 +140,7 @@ def performance(grid: Mapping[str, Mapping[str, Mapping[str, Simulations]]], lev
                     axes.axhline(levels[measure], color=GREY, linewidth=0.8, zorder=0)
                 shown = range(0, len(ticks), -(-len(ticks) // 5))
                 axes.set_xticks(shown, [words.significant(ticks[at], 6) for at in shown])
-                axes.set_xlabel(wrapped(xlabel, 28) if axes in rows[-1] else "")
+                axes.set(xlabel=wrapped(xlabel, 28) if axes in rows[-1] else "", xlim=(-0.5, len(ticks) - 0.5))
                 plain_ticks(axes.yaxis, most=4)
             row[0].set_ylabel(measure)
         figure.align_ylabels()
