@@ -243,7 +243,7 @@ def test_what_comes_back_is_held_against_what_was_issued(tmp_path):
     small = rows["rating"].mask((rows["reader"] == "C") & (rows["session"] == 2), 1 + rows["rating"] // 21)
     assert "Put them all on one scale" in stopped(roc.rerun, data=rows.assign(rating=small))
 
-    practice = pd.read_excel(tmp_path / "practice/worklist.xlsx", engine="calamine")
+    practice = pd.read_excel(tmp_path / "practice/worklist.xlsx", engine="openpyxl")
     practice.assign(rating=50, recall="no").to_csv(back / "practice_A.csv")
     assert roc.rerun().paragraphs["results"] == roc.paragraphs["results"]
     scores = key.query("session == 1").assign(
