@@ -251,7 +251,12 @@ class PowerView(View):
         return Table(
             rows,
             f"Designs for {self.wanted} power. The crossed ones are at {self.usual}"
-            f"{when(self.settings.available is not None, ', whatever is on hand')}.",
+            f"{when(self.settings.available is not None, ', whatever is on hand')}."
+            + when(
+                not self.settings.planned,
+                f" The others give a reader at least {self.terms.units(self.settings.minimum)} from each stratum"
+                f"{when(self.settings.available is not None, ', of those on hand')}, so can take more readings.",
+            ),
             {self._heads[2]: _WHOLE, "Power": chance},
             ["Readers", "Size", "Design", *self._heads, "Power"],
             grouped=True,
