@@ -102,6 +102,8 @@ def test_watching_rebuilds_on_each_save_and_outlasts_a_mistake(formats, tmp_path
                 (lambda: write("data: m.txt\nrate: 4", "study.yaml"), "m.txt", 10),
                 (lambda: write("7", "m.txt"), "Wrote", 28),
                 (lambda: notebook(path, cells[0], cells[1].replace("*", "+")), "Wrote", 11),
+                (lambda: notebook(path, cells[0], f"from helper import rate\n{cells[1]}"), "helper", 11),
+                (lambda: write("rate = 3.0", "helper.py"), "Wrote", 21),
             ]:
                 save()
                 assert message in said()

@@ -48,8 +48,8 @@ class Job:
         }
 
     def inputs(self) -> list[Path]:
-        """The files and folders that it reads, as far as they can be told, and the modules beside the notebook."""
-        notebook, found = Notebook(self.source), [self.source, *self.source.parent.glob("*.py")]
+        """The files and folders that it reads, as far as they can be told."""
+        notebook, found = Notebook(self.source), [self.source]
         with suppress(InputError, OSError):
             found += paths_read(notebook.parameters, self._parameters(notebook)[1])
         return [*found, self.study.resolve()] if self.study else found

@@ -19,10 +19,17 @@ def _stamp(path: Path) -> tuple[int, int] | None:
     return about.st_mtime_ns, about.st_size
 
 
+def _files(path: Path) -> Iterable[Path]:
+    """A folder stands for its files, a notebook also for the modules beside it, and a key for its amendments."""
+    if path.is_dir():
+        return path.glob("[!.~]*.*")
+    beside = "*.py" if path.suffix == ".ipynb" else "key_*.csv" if path.match("key*.csv") else None
+    return [path, *path.parent.glob(beside)] if beside else [path]
+
+
 def _stamps(job: Job, paths: Iterable[Path]) -> _Stamps:
-    """A folder stands for its files. What the run itself writes is left out, or it would never rest."""
-    files = (file for path in paths for file in (path.glob("[!.~]*.*") if path.is_dir() else [path]))
-    folder = job.folder.resolve()
+    """What the run itself writes is left out, or it would never rest."""
+    files, folder = (file for path in paths for file in _files(path)), job.folder.resolve()
     return {file: _stamp(file) for file in files if not (file.parent == folder and file.stem in job.OWN_FILES)}
 
 
