@@ -123,6 +123,7 @@ def test_the_design_passes_to_case_set(tmp_path):
             built.results[f"{prefix}allocation"],
             built.results[f"{prefix}readings"],
         )
+        assert plan.expected_auc == pytest.approx(0.816, abs=0.002)  # the pilot's
 
 
 @pytest.mark.parametrize(

@@ -316,6 +316,8 @@ class PowerView(View):
         study |= {"groups": layout.groups, "readers": self.first}
         names = [pilot.reference, sizing.modality] if pilot and sizing.modality else ["Reference", "New"]
         study["modalities"] = [called(name) for name in names if not (pilot and name in pilot.algorithms)]
+        if settings.endpoint == "auc" and 0.5 <= (level := round(sizing.basis.level, 3)) < 1:
+            study |= {"auc": level, "slope": settings.slope}
         scale = pilot and pilot.ratings.tables.scale
         study |= {"rating_scale": scale.labels, "range": scale.ends} if scale else {}
         study["decision"] = settings.endpoint != "auc" or bool(pilot and pilot.called and not settings.threshold)
