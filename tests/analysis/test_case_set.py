@@ -51,11 +51,7 @@ def test_round_trip(registry, groups, tmp_path):
     assert roc.auc_difference.value == pytest.approx(roc["auc[new]"].value - roc["auc[old]"].value)
     assert not roc.cautions
     assert "new was non-inferior" in roc.verdict
-    assert (
-        ("split-plot" in plan.paragraphs["protocol"])
-        == ("did not all rate" in roc.paragraphs["methods"])
-        == (groups > 1)
-    )
+    assert ("split-plot" in plan.paragraphs["protocol"]) == ("split-plot" in roc.paragraphs["methods"]) == (groups > 1)
 
 
 def test_an_issued_key_is_safe(registry, tmp_path):

@@ -105,9 +105,9 @@ def test_the_joint_verdict_needs_every_margin():
     met, missed = (roc.rerun(specificity_margin=limit + step) for step in (1e-4, -1e-4))
     assert (
         met.headline
-        == "Against A, B met all three criteria: higher AUC, higher sensitivity and non-inferior specificity."
+        == "B met all three criteria against A: higher AUC, higher sensitivity and non-inferior specificity."
     )
-    assert missed.headline == "Against A, B did not meet the criteria: non-inferior specificity was not shown."
+    assert missed.headline == "B did not meet the criteria against A: non-inferior specificity was not shown."
     assert (
         met.joint_noninferiority.p == met.decision_specificity_noninferiority.p < 0.025 < missed.joint_noninferiority.p
     )
@@ -132,6 +132,7 @@ def test_an_algorithm_is_the_same_however_it_is_listed(tmp_path):
         assert vars(wanted.rerun(data=same).auc_difference) == pytest.approx(vars(wanted.auc_difference))
     assert wanted.rerun(reference_modality="AI").auc_difference.high == pytest.approx(-wanted.auc_difference.low)
     assert "no modality or reader" in stopped(wanted.rerun, standalone="CAD")
+    assert "without its suffix" in stopped(wanted.rerun, standalone="scores.csv")
     assert "gives one" in stopped(wanted.rerun, data=pd.concat([readers, scores, scores[:1].assign(rating=0)]))
 
 
@@ -222,6 +223,30 @@ def test_an_algorithm_that_fails_on_hard_cases_gains_nothing_by_it():
     assert roc.tables["audit"]["Missing"].tolist() == [0] * 5 + [20]
     assert all(words in wording(roc) for words in ("in the 180 cases that both have", "The algorithm lacks 20 scores"))
     assert "that both have" not in wording(common)
+
+
+def test_an_algorithm_without_a_decision_is_not_said_to_meet_its_margins():
+    scores = ROWS.query("modality == 'B' and reader == 'R0'").assign(modality="AI", recall=None)
+    margins = {"margin": 0.05, "sensitivity_margin": 0.05, "specificity_margin": 0.05, "reference_modality": "A"}
+    roc = se.reader_roc(data=pd.concat([ROWS, scores]), decision="recall", standalone="AI", **margins)
+    untested = "AI has no decision to compare, so it was not held to the margins on sensitivity and specificity."
+    assert untested in roc.verdict
+    assert untested in roc.paragraphs["results"]
+    assert list(roc.cautions) == ["Not every margin was tested for AI. Give it a threshold, or a decision."]
+    assert "not held" not in wording(roc.rerun(threshold={"AI": 1}))
+
+
+@pytest.mark.parametrize("reference", ["A", "AI"])
+def test_in_a_split_plot_a_reader_meets_the_algorithm_on_their_own_cases(reference):
+    readers = ROWS.query("modality == 'A' and (reader < 'R2') == (case % 2 == 0)")
+    scores = ROWS.query("modality == 'B' and reader == 'R0'").assign(modality="AI")
+    roc = se.reader_roc(data=pd.concat([readers, scores]), standalone="AI", reference_modality=reference)
+    assert abs(roc.auc_difference.value) == pytest.approx(abs(roc["auc[AI]"].value - roc["auc[A]"].value))
+    plotted = roc.figures["changes"].axes[0].lines[1].get_xdata()
+    for shown, (_, own) in zip(plotted, readers.groupby("reader"), strict=True):
+        alone = roc.rerun(data=pd.concat([own, scores[scores["case"].isin(own["case"])]]))
+        assert shown == pytest.approx(alone.auc_difference.value)
+    assert "Each rated 100 cases." in roc.paragraphs["results"]
 
 
 def test_an_algorithm_may_be_a_column_beside_the_readers_ratings():

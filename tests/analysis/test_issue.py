@@ -134,7 +134,12 @@ def test_a_study_survives_its_amendments(groups, tmp_path):
     se.case_set(**STUDY, groups=groups, issue_to=folder)
     key, before = key_of(folder), snapshot(folder)
     bad, worse = key.query("status == 'study' and session == 2 and disease == 1 and stratum == 'dense'")["case"][:2]
-    assert "only a plan" in se.case_set(key=folder / "key.csv", replace=bad).verdict
+    plan = se.case_set(key=folder / "key.csv", replace=bad)
+    assert "only a plan" in plan.headline
+    assert "Back up" not in plan.verdict
+    ((old, new),) = plan.tables["withdrawn"].to_numpy()
+    named = key.set_index("case")
+    assert (named.at[old, "id"], named.at[new, "reserve"]) == (named.at[bad, "id"], 1)
     for change in ({"replace": bad.lower()}, {"add_readers": {"E": "B"}}, {"replace": [bad, worse]}):
         assert se.case_set(issue_to=folder, **change).files_added
         now = snapshot(folder)
@@ -153,6 +158,8 @@ def test_a_study_survives_its_amendments(groups, tmp_path):
     assert roc.tables["audit"]["Ratings used"].tolist() == [240 // groups] * 5
     assert not roc.cautions
     assert "We withdrew 2 cases, and replaced 2 by reserves" in roc.paragraphs["results"]
+    assert ("split-plot design, 2 groups" in roc.paragraphs["methods"]) == (groups == 2)
+    assert "its mix is close to the population's" in roc.verdict
     used = roc.data.query("use == 'used'").groupby("reader", observed=True)["case"].agg(set)
     assert used["E"] == used["B"]
     assert roc.decision_sensitivity["old"].value > 0.5
@@ -175,6 +182,7 @@ def test_a_reader_who_leaves_does_not_stop_the_analysis(kept, tmp_path):
     assert roc.tables["audit"]["Missing"].tolist() == [0, 240 - kept, 0, 0]
     assert f"mean of {3 + (kept == 120)} readers" in roc.verdict
     assert ("too few ratings to use from B" in roc.paragraphs["results"]) == (kept == 3)
+    assert ("(B gave 120 of 240)" in roc.paragraphs["results"]) == (kept == 120)
     others = pd.concat(pd.read_csv(path) for path in back.iterdir()).query("reader != 'B'")
     assert (roc.rerun(data=others).auc_difference.low == pytest.approx(roc.auc_difference.low)) == (kept < 120)
 
@@ -227,6 +235,9 @@ def test_the_command_amends_only_when_its_report_is_written(tmp_path):
     built = build("case_set", tmp_path / "out", "--to", "html", issue_to=tmp_path / "study", add_readers="E")
     assert "E joined the readers" in built.text
     assert "allocation" not in built.text.lower().split("provenance")[0]
+    stated = built.text.split("Provenance")[-1] + (tmp_path / "out/parameters.yaml").read_text()
+    assert stated.count("add_readers") == 2
+    assert "reserve" not in stated
     assert (tmp_path / "study/key_2.csv").stat().st_mode & 0o077 == 0
 
 

@@ -65,11 +65,11 @@ class Amendment:
         for parameter in ("replace", "withdraw"):
             for place, name in enumerate(getattr(self.settings, parameter) or (), 1):
                 at = entries.get(fold(name), -1)
-                if at < 0 or issue.status[at] in (
-                    RESERVE,
-                    PRACTICE,
-                ):  # the name may be a registry's ID, so it is not quoted
-                    raise InputError(f"Item {place} of `{parameter}` is not a name that the study's worklists have.")
+                if at < 0 or issue.status[at] in (RESERVE, PRACTICE):
+                    raise InputError(  # the name may be a registry's ID, so it is not quoted
+                        f"Item {place} of `{parameter}` is not a name that the study's worklists have. The pull list "
+                        "gives each ID's name as `case`."
+                    )
                 if parameter == "replace" and any(
                     step.withdrawn.get(issue.names[at, 0]) == "" for step in issue.design.steps
                 ):

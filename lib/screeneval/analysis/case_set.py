@@ -112,6 +112,11 @@ class CaseSetSettings(Settings):
     def not_borrowed(cls, given: Collection[str]) -> Collection[str]:
         return [*super().not_borrowed(given), *(["size"] if "target_se" in given else [])]
 
+    @classmethod
+    def idle(cls, given: Collection[str]) -> Collection[str]:
+        """An amendment takes the design from the key."""
+        return cls.parameters().keys() - Settings.parameters().keys() if set(given) & set(AMENDING.split()) else ()
+
     def check(self) -> None:
         if self.given(f"key {AMENDING}"):
             if not self.issue_to:

@@ -28,6 +28,10 @@ class Change(Inference):
     p_adjusted: float = nan
 
 
+def _shared(new: Reading, old: Reading) -> tuple[Reading, Reading]:
+    return new.only(old.case), old.only(new.case)
+
+
 class _Once(dict[Reading, Score]):
     def __init__(self, score: Callable[[Reading], Score]) -> None:
         self._score = score
@@ -92,7 +96,11 @@ class Endpoint:
 
     @cached_property
     def own_changes(self) -> Panels[Inference]:
-        return each(self.pairs, lambda pair: Difference.of(*self._scored([pair])).inference(self.alpha))
+        """An algorithm is held to the reader's own cases here, or a split plot would show whose were the hard ones."""
+        study = self.study
+        mixed = {name: own for name, own in self.pairs.items() if {name, study.reference} & set(study.algorithms)}
+        pairs = self.pairs | each(mixed, lambda pair: _shared(*pair))
+        return each(pairs, lambda pair: Difference.of(*self._scored([pair])).inference(self.alpha))
 
     @cached_property
     def classic_means(self) -> dict[str, Inference]:
@@ -119,7 +127,7 @@ class Endpoint:
 
     def matched(self, modality: str) -> tuple[list[Score], list[Score]]:
         """A modality's scores and the reference's, each reader's from just the cases that they rated in both."""
-        both = [(new.only(old.case), old.only(new.case)) for new, old in self.pairs.get(modality, {}).values()]
+        both = [_shared(*pair) for pair in self.pairs.get(modality, {}).values()]
         return self._scored([pair for pair in both if scorable(pair[0])])
 
     @cached_property

@@ -33,11 +33,15 @@ class AmendmentView(IssueView):
         rebuilt = when(amendment.rebuilt, f"The key gave {counted(len(amendment.rebuilt), 'lost file')} again.")
         if not amendment.files:
             return ["Nothing was changed: the study already has all that was asked for."]
+        if not folder:
+            return [
+                "This is only a plan, and nothing was changed.",
+                f"With issue_to, it would add {counted(len(amendment.files), 'file')}.",
+                when(amendment.changed, f"Its record would read: {self._changes()}"),
+            ]
         return [
             sentences(self._changes(), rebuilt),
-            f"The folder {folder.name} has {counted(len(amendment.files), 'new file')}, and no other has changed."
-            if folder
-            else "This is only a plan. Set issue_to to write the files.",
+            f"The folder {folder.name} has {counted(len(amendment.files), 'new file')}, and no other has changed.",
             sentences(
                 amendment.step.withdrawn
                 and f"Readers may leave a withdrawn {self.terms.units.one} blank: the analysis does not use it.",
@@ -58,6 +62,12 @@ class AmendmentView(IssueView):
         readers = self.issue.files.set_index("file")["reader"]
         rows = [[name, readers[name] or "Not a reader's"] for name in self.amendment.files]
         return Table(rows, "The files that this amendment adds.", columns=["File", "For"])
+
+    @table(lambda amendment: amendment.step.withdrawn)
+    def withdrawn(self) -> Table:
+        rows = [[old, new or "None"] for old, new in self.amendment.step.withdrawn.items()]
+        caption = f"The {self.terms.units} that this amendment withdraws, by their names in the first session."
+        return Table(rows, caption, columns=["Withdrawn", "Replacement"])
 
     @paragraph()
     def protocol(self) -> str:

@@ -82,8 +82,14 @@ class ReaderView(ReaderWords):
         margins = {capital(MEASURES[key]): -own.margin for key, own in study.margins.items() if own.margin}
         return Picture(
             draw_roc.reader_changes(grid, margins),
-            f"Each reader's difference and their mean, with {percent(1 - self.settings.alpha)} intervals. A reader's "
-            f"own covers the choice of {self.units} only.{when(margins, ' A dashed line is a margin.')}",
+            sentences(
+                f"Each reader's difference and their mean, with {percent(1 - self.settings.alpha)} intervals. A "
+                f"reader's own covers the choice of {self.units} only.",
+                study.algorithms
+                and not study.crossed
+                and f"Beside a reader, an algorithm is scored on that reader's {self.units}, and for the mean on all.",
+                margins and "A dashed line is a margin.",
+            ),
             sentences("Forest plot of the readers' differences.", *map(self._on_comparison, study.compared)),
         )
 
@@ -231,7 +237,7 @@ class ReaderView(ReaderWords):
 
     @table()
     def audit(self) -> Table:
-        rare = [use for use in ("case withdrawn", "too few to use") if not self.study.audit[use].any()]
+        rare = [use for use in ("not in the study", "too few to use") if not self.study.audit[use].any()]
         rows = self.study.audit.drop(columns=rare).rename(columns={"used": "ratings used"}).rename(columns=capital)
         whole = len(rare) == 2 and not losses(self.study)
         return Table(
@@ -239,7 +245,8 @@ class ReaderView(ReaderWords):
             "No rating was missing, repeated or unknown. The count by reader"
             if whole
             else f"Every rating, by reader. A second rating of the same {self.units.one} counts once if the two agree, "
-            "and not at all if they conflict. An unknown case has no ID, or one that is not in the key.",
+            "and not at all if they conflict. An unknown case has no ID, or one that is not in the key."
+            + when("not in the study" not in rare, " Withdrawn, reserve and practice cases are not in the study."),
             long=whole,
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 from screeneval.analysis import THIN
 from screeneval.analysis.endpoints import AUC, SENSITIVITY, SPECIFICITY
 from screeneval.analysis.reader_roc import ReaderStudy, means
-from screeneval.analysis.readings import Readings
+from screeneval.analysis.readings import Readings, flat
 from screeneval.display.terms import CASES, Terms
 from screeneval.display.view import View, paragraph
 from screeneval.display.words import (
@@ -37,8 +37,8 @@ def called(modality: str) -> str:
 
 
 def losses(study: Readings) -> str:
-    """The ratings that were not used, by cause. Those of withdrawn cases were not meant to be."""
-    lost = study.audit.drop(columns=["used", "case withdrawn"]).sum()
+    """The ratings that were not used, by cause. Those of cases outside the study were not meant to be."""
+    lost = study.audit.drop(columns=["used", "not in the study"]).sum()
     return "; ".join(f"{use}: {n:,}" for use, n in lost.items() if n)
 
 
@@ -96,11 +96,19 @@ class ReaderWords(View):
         )
         at_margin += when(change.low > -margin and not endpoint.noninferior(name), f"{stricter} that loss")
         if first:
+            shown += when(study.called, f" in {MEASURES[key]}")
             return f"{opening}: {difference}. At a margin of {margin:g}, {called(name)} was {shown} {at_margin}."
         return (
             f"{opening}: {shown} at a margin of {margin:g} "
             f"{at_margin}{when(endpoint.significant(name), f', and {difference}')}."
         )
+
+    def _on_untested(self, name: str) -> str:
+        lacking = [MEASURES[key] for key, own in self.study.margins.items() if name not in own.compared]
+        if not lacking:
+            return ""
+        margins = f"margin{'s' * (len(lacking) > 1)} on {listed(lacking)}"
+        return f"{capital(called(name))} has no decision to compare, so it was not held to the {margins}."
 
     def _on_comparison(self, name: str) -> str:
         study = self.study
@@ -113,6 +121,7 @@ class ReaderWords(View):
         )
         return sentences(
             *(self._on_change(key, name, key == keys[0]) for key in keys),
+            self._on_untested(name),
             open_ended and "A difference that is not significant does not show that they are equivalent.",
         )
 
@@ -121,14 +130,12 @@ class ReaderWords(View):
         criteria = {
             key: f"{'non-inferior' if own.margin else 'higher'} {MEASURES[key]}" for key, own in study.margins.items()
         }
-        opening = f"Against {self._base(name)}, {called(name)}"
+        who, against = capital(called(name)), f"criteria against {self._base(name)}"
         if met:
-            return (
-                f"{opening} met {'both' if len(criteria) == 2 else 'all three'} criteria: {listed(criteria.values())}."
-            )
+            return f"{who} met {'both' if len(criteria) == 2 else 'all three'} {against}: {listed(criteria.values())}."
         failed = [text for key, text in criteria.items() if not study.margins[key].noninferior(name)]
         why = f": {listed(failed)} {'was' if len(failed) == 1 else 'were'} not shown" if failed else ""
-        return f"{opening} did not meet the criteria{why or ', once the other comparisons are allowed for'}."
+        return f"{who} did not meet the {against}{why or ', once the other comparisons are allowed for'}."
 
     def _on_no_interval(self) -> str:
         lacking = [name for name, auc in self.study.auc.means.items() if isnan(auc.low)]
@@ -222,6 +229,8 @@ class ReaderWords(View):
             return f"The raw AUC of the case set was {raw}. It ignores the sampling weights."
         drawn = class_shares(study.drawn, study.cases.diseased)
         most = int(np.argmax(np.abs(drawn - shares)))
+        if abs(drawn[most] - shares[most]) < 0.02:
+            return f"The raw AUC of the case set was {raw}: within each class, its mix is close to the population's."
         return (
             f"The raw AUC of the case set was {raw}. It ignores that the set's mix is not the population's: "
             f"{self.terms.stratum(study.strata.index[most])}, for one, is {percent(drawn[most], 1)} of its class in "
@@ -258,6 +267,10 @@ class ReaderWords(View):
         if study.dropped:
             whose = listed(who + self._using(name) for name, who in study.dropped)
             yield f"There were too few ratings to use from {whose}: under 2 in a stratum.", ""
+        used, missing = (study.audit.loc[study.readers, use] for use in ("used", "missing"))
+        if len(used) > 1 and (partly := used.index[2 * missing > used]).size:
+            whose = listed(f"{who} gave {used[who]:,} of {used[who] + missing[who]:,}" for who in partly)
+            yield f"Readers count equally in the mean, however few of their ratings they gave ({whose}).", ""
         if study.algorithms and (unscored := study.audit["missing"][ALGORITHM]):
             yield (
                 f"The algorithm{'s lack' if study.algorithms[1:] else ' lacks'} {counted(unscored, 'score')}. If it "
@@ -292,6 +305,8 @@ class ReaderWords(View):
             yield f"Not every rating could be used ({lost})."
         yield sentences(*study.ratings.notes)
         yield from (sentences(*each) for each in self._doubts())
+        for name in filter(self._on_untested, study.compared):
+            yield f"Not every margin was tested for {called(name)}. Give it a threshold, or a decision."
         if study.margins and not self.settings.reference_modality and len(study.panels) != 1:
             yield (
                 f"The reference was taken to be {self.reference}. If it is not the established modality, set "
@@ -323,6 +338,7 @@ class ReaderWords(View):
     @paragraph()
     def methods(self) -> str:
         study, settings, several = self.study, self.settings, len(self.study.readers) > 1
+        groups = study.key.design.groups if study.key and study.key.design else 1
         measures = [when(self.curved, "the empirical area under the ROC curve (AUC), counting ties as one half")]
         measures += [when(study.called, "the sensitivity and specificity of the decision")]
         return sentences(
@@ -335,7 +351,12 @@ class ReaderWords(View):
             and study.prevalence
             and "Rates and predictive values follow from the population's prevalence.",
             not study.crossed
-            and f"Readers did not all rate the same {self.units}, and the covariances allow for that.",
+            and (
+                f"In a split-plot design, {groups} groups of readers each rated their own share of the {self.units}"
+                if groups > 1
+                else f"Readers did not all rate the same {self.units}"
+            )
+            + ", and the covariances allow for that.",
             f"Variances were estimated by {when(study.stratified, 'a stratified form of ')}"
             f"{when(settings.weight, 'a weighted form of ')}DeLong's method"
             f"{when(settings.cluster, ', extended to clustered data as by Obuchowski')}.",
@@ -370,8 +391,13 @@ class ReaderWords(View):
         if not study.readers:
             return sentences(f"The set had {mix}.", *scored)
         readers = counted(len(study.readers), "reader")
+        fewest, *_, most = sorted(2 * [own.sizes.sum() for own in flat(study.panels)])
         return sentences(
-            counting(f"{readers} rated {mix}, and gave {used[study.readers].sum():,} usable ratings."), *scored
+            counting(f"{readers} rated {mix}, and gave {used[study.readers].sum():,} usable ratings."),
+            not study.crossed
+            and f"Each rated {when(fewest < most, f'from {fewest:,} to ')}{self.units(most)}"
+            f"{when(len(study.panels) > 1, ' in a modality')}.",
+            *scored,
         )
 
     @paragraph()

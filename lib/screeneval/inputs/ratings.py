@@ -1,6 +1,7 @@
 """A reader study's ratings: returned worklists with their key, a long table, or counts by rating."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from screeneval.errors import InputError
 from screeneval.estimates import Array
 from screeneval.inputs.calls import read_calls
 from screeneval.inputs.codes import as_status
+from screeneval.inputs.files import SUFFIXES
 from screeneval.inputs.groups import read_labels
 from screeneval.inputs.key import MAX_MODALITIES, MAX_READERS, RESERVE, STUDY, Key, read_key
 from screeneval.inputs.kinds import Names
@@ -22,7 +24,7 @@ from screeneval.inputs.table import Labels
 from screeneval.inputs.text import fold, suggestion
 
 USES = pd.Index(
-    ["used", "blank", "duplicate, same", "duplicate, conflicting", "unknown case", "case withdrawn", "too few to use"]
+    ["used", "blank", "duplicate, same", "duplicate, conflicting", "unknown case", "not in the study", "too few to use"]
 )
 _UNKNOWN, _OUTSIDE = -1, -2
 _IF_IMAGES = "name the column that tells them apart as `case`, and the person's as `cluster`"
@@ -173,6 +175,8 @@ def _algorithms(tables: RatingTables, modality: Labels, use: Array) -> list[str]
     names = [name for name in modality.categories if fold(name) in tables.algorithms]
     for name in tables.algorithms.keys() - set(map(fold, names)):
         others = suggestion(name, modality.categories)
+        if Path(name).suffix in SUFFIXES:
+            others = "Put that file among the worklists, with `case` and `rating`, and name it without its suffix."
         raise InputError(f"`standalone` is {tables.algorithms[name]!r}, which is no modality or reader. {others}")
     if names and (rows := np.flatnonzero(tables.values("algorithm") & (use == 3))).size:
         raise InputError(

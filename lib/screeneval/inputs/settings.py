@@ -56,6 +56,11 @@ class Settings:
         """The parameters that the example must leave alone, if these are set."""
         return cls.parameters() if set(given) & set(cls.OWN_STUDY.split()) else given
 
+    @classmethod
+    def idle(cls, given: Collection[str]) -> Collection[str]:
+        """The parameters whose defaults play no part, if these are set."""
+        return ()
+
     def completed(self) -> "Settings":
         """With the values that other parameters imply."""
         return self

@@ -58,12 +58,18 @@ class Study:
             for name, value in self._values.items()
             if settings and name in unseen and value != defaults[name]
         ]
+        idle = settings.idle(self._given) if settings else ()
+        self._idle = [name for name in idle if self._values[name] == defaults[name]]
         self.note = self._borrow(settings, EXAMPLES / f"{analysis.__name__}.yaml") if settings else ""
+
+    @property
+    def _given(self) -> list[str]:
+        return [name for name, value in self._values.items() if value is not None]
 
     def _borrow(self, settings: type[Settings], example: Path) -> str:
         """Fill parameters from the example's study file, and say so. Borrowed numbers are named."""
-        given = [name for name, value in self._values.items() if value is not None]
-        borrowed = read_study_file(example, self._declared, settings.not_borrowed(given)) if example.exists() else {}
+        left_alone = settings.not_borrowed(self._given)
+        borrowed = read_study_file(example, self._declared, left_alone) if example.exists() else {}
         self._values |= borrowed
         if not borrowed:
             return ""
@@ -105,4 +111,5 @@ class Study:
 
     def provenance(self, *also: Path) -> Provenance:
         """What to give `Report`: the values, and the hashes of their files and of `also`."""
-        return replace(provenance(self._declared, self._values, *also), inherited=self._inherited, check=self._check)
+        values = self._values | dict.fromkeys(self._idle)
+        return replace(provenance(self._declared, values, *also), inherited=self._inherited, check=self._check)

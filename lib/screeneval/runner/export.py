@@ -29,10 +29,13 @@ class Export:
             results |= cargo.get("results", {})
             files |= {name: text.encode() for name, text in cargo.get("files", {}).items()}
             origin = cargo.get("provenance", origin)
-        settings = {name: plain(value) for name, value in values.items() if value is not None}
+        origin = origin or vars(provenance(notebook.parameters, values))
+        stated = {name for name, each in notebook.parameters.items() if values[name] != each.default}
+        stated |= dict(origin["parameters"]).keys()
+        settings = {name: plain(value) for name, value in values.items() if value is not None and name in stated}
         files["results.json"] = f"{json.dumps(results, indent=2, allow_nan=False, ensure_ascii=False)}\n".encode()
         files["parameters.yaml"] = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode()
-        markdown, images = to_markdown(executed, origin or vars(provenance(notebook.parameters, values)))
+        markdown, images = to_markdown(executed, origin)
         (work / "figures").mkdir(parents=True)
         for name, content in {**images, "report.md": markdown.encode()}.items():
             (work / name).write_bytes(content)
