@@ -27,7 +27,8 @@ def _check_quotes(name: str, frame: pd.DataFrame, separator: str) -> None:
 
 def _without_preamble(text: str) -> tuple[str, int]:
     """iMRMC's files have free text and no header. Gives the text with one, and the lines that were above it."""
-    marker = re.search(r'(?<![^\r\n])"?BEGIN DATA:[^\r\n]*(?=[^,;\t]*([,;\t]))', text[:100_000])
+    head = text[:100_000]
+    marker = "BEGIN DATA:" in head and re.search(r'(?<![^\r\n])"?BEGIN DATA:[^\r\n]*(?=[^,;\t]*([,;\t]))', head)
     if not marker:
         return text, 0
     return marker[1].join(IMRMC.values()) + text[marker.end() :], len(text[: marker.start()].splitlines())
