@@ -3,14 +3,18 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import threading
+import time
+from contextlib import ExitStack, closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import nbformat
 import psutil
 import pytest
 import zmq
+from nbclient import NotebookClient
 
 from screeneval.runner.kernels import Kernel
 from support import Built, build, command, notebook, refusal
@@ -31,20 +35,38 @@ def test_a_notebook_behaves_as_in_jupyterlab(tmp_path, write):
 def test_only_the_holder_of_its_keys_can_reach_a_kernel(tmp_path):
     kernel, context = Kernel(tmp_path), zmq.Context()
     try:
-        about = json.loads((kernel.scratch / "kernel.json").read_text())
+        while not kernel.listening.exists():
+            assert kernel.provisioner.process.poll() is None
+            time.sleep(0.01)
+        about = json.loads(kernel.listening.read_text())
         assert about["ip"] == "127.0.0.1"
         assert kernel.scratch.stat().st_mode & 0o077 == 0
         ours, stranger = context.socket(zmq.SUB), context.socket(zmq.SUB)
         ours.curve_publickey, ours.curve_secretkey = zmq.curve_keypair()
         ours.curve_serverkey = about["curve_publickey"].encode()
-        for socket in (stranger, ours):
-            socket.subscribe(b"")
-            socket.connect(f"tcp://127.0.0.1:{about['iopub_port']}")
+        for each in (stranger, ours):
+            each.subscribe(b"")
+            each.connect(f"tcp://127.0.0.1:{about['iopub_port']}")
         assert ours.poll(60_000)
         assert not stranger.poll(500)
     finally:
         context.destroy(linger=0)
         kernel.close()
+
+
+def test_a_kernel_starts_though_its_ports_are_taken_meanwhile(tmp_path):
+    source = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("print(6 * 7)")])
+    with closing(Kernel(tmp_path)) as kernel, ExitStack() as taken:
+        for port in kernel.ports:
+            taken.enter_context(socket.create_server(("127.0.0.1", port)))
+        assert NotebookClient(source, km=kernel).execute().cells[0].outputs[0].text == "42\n"
+
+
+def test_a_kernel_that_gives_no_welcome_is_still_used(tmp_path):
+    source = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("print(6 * 7)")])
+    with closing(Kernel(tmp_path)) as kernel:
+        for _ in range(2):  # only the first subscriber is welcomed
+            assert NotebookClient(source, km=kernel).execute().cells[0].outputs[0].text == "42\n"
 
 
 def test_a_build_asks_the_network_for_nothing(tmp_path, write):

@@ -1,9 +1,11 @@
 """A stock IPython kernel that has already imported what the reports need. `kernels.py` runs this as a program."""
 
 import gc
+import json
 import logging
 import sys
 from importlib import import_module
+from pathlib import Path
 
 _AHEAD = (
     "ipykernel.kernelapp",
@@ -19,7 +21,11 @@ _AHEAD = (
 _IDLE = ("debugpy", "jedi")
 
 
-def main() -> None:
+def main(keys: str, listening: str, *options: str) -> None:
+    """Serve with the `keys` of a connection file, and write another once it is `listening`.
+
+    The first file's ports were free only when it was written, so the kernel takes its own.
+    """
     del sys.path[0]  # this file's folder. IPython adds the notebook's, as it does in JupyterLab.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it complains of a read-only home folder
     gc.disable()  # imports make many objects and little garbage
@@ -27,7 +33,10 @@ def main() -> None:
     for module in _AHEAD:
         import_module(module)
     kernel = sys.modules[_AHEAD[0]].IPKernelApp.instance()
-    kernel.initialize()
+    given, own = json.loads(Path(keys).read_bytes()), Path(listening).with_name("starting.json")
+    own.write_text(json.dumps({name: value for name, value in given.items() if not name.endswith("_port")}))
+    kernel.initialize(["-f", str(own), *options])
+    kernel.connection_file = str(own.rename(listening))
     for module in _IDLE:
         del sys.modules[module]
     gc.freeze()
@@ -36,4 +45,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -31,7 +31,7 @@ _ENVIRONMENT = {
     "PYTHONSTARTUP": "",
     "PYTHONUTF8": "1",
 }
-_COMMAND = [sys.executable, str(Path(__file__).with_name("kernel.py")), "-f", "{connection_file}"]
+_COMMAND = [sys.executable, str(Path(__file__).with_name("kernel.py")), "{connection_file}"]
 _OPTIONS = ["--HistoryManager.enabled=False", "--log-level=ERROR"]
 
 if sys.platform == "win32":  # zmq needs this kind of event loop
@@ -40,21 +40,34 @@ if sys.platform == "win32":  # zmq needs this kind of event loop
 
 class _ThisPython(KernelSpecManager):
     def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
-        return KernelSpec(argv=_COMMAND + _OPTIONS, language="python", metadata={"supported_encryption": ["curve"]})
+        return KernelSpec(argv=_COMMAND, language="python", metadata={"supported_encryption": ["curve"]})
 
 
 class _Client(AsyncKernelClient):
-    def start_channels(self, *_: Any, **__: Any) -> None:
-        self.context.setsockopt(zmq.RECONNECT_IVL, 10)
+    parent: "Kernel"
+
+    async def _pause(self) -> None:
+        if not await self.is_alive():
+            raise RuntimeError("it did not start")
+        await asyncio.sleep(0.005)
+
+    async def start_channels(self, *_: Any, **__: Any) -> None:  # type: ignore[override]
+        """Connect to the ports that the kernel took, once it has said which they are."""
+        while not self.parent.listening.exists():
+            await self._pause()
+        self.shell_port = self.iopub_port = self.stdin_port = self.hb_port = self.control_port = 0
+        self.load_connection_file(str(self.parent.listening))
         super().start_channels(stdin=False, hb=False, control=False)
-        self.parent.clients.append(self)  # type: ignore[union-attr]
+        self.parent.clients.append(self)
 
     async def wait_for_ready(self, timeout: float | None = None) -> None:
-        """Return at the kernel's first message. The stock client then waits a fifth of a second for silence."""
-        while not await self.iopub_channel.msg_ready():
-            if not await self.is_alive():
-                raise RuntimeError("it did not start")
-            await asyncio.sleep(0.005)
+        """Return at the kernel's first message. The stock client then waits a fifth of a second for silence.
+
+        A kernel now and then fails to welcome a subscriber, so a silent one is asked for something.
+        """
+        while not await self.iopub_channel.socket.poll(100):
+            self.kernel_info()
+            await self._pause()
 
 
 class Kernel(AsyncKernelManager):
@@ -63,16 +76,18 @@ class Kernel(AsyncKernelManager):
     def __init__(self, folder: Path, exporting: bool = True) -> None:
         self._scratch = TemporaryDirectory(ignore_cleanup_errors=True)
         self.scratch, self.clients = Path(self._scratch.name), list[_Client]()
+        self.listening = self.scratch / "kernel.json"
         super().__init__(
             kernel_spec_manager=_ThisPython(kernel_dirs=[]),
             client_factory=_Client,
-            connection_file=str(self.scratch / "kernel.json"),
+            connection_file=str(self.scratch / "keys.json"),
             transport_encryption="required",
         )
+        self.context.setsockopt(zmq.RECONNECT_IVL, -1)  # the manager's own channel is never used
         environment = (
             os.environ | _ENVIRONMENT | dict.fromkeys(["IPYTHONDIR", *[OUTBOX] * exporting], str(self.scratch))
         )
-        run_sync(self.start_kernel)(cwd=str(folder), env=environment)
+        run_sync(self.start_kernel)(cwd=str(folder), env=environment, extra_arguments=[str(self.listening), *_OPTIONS])
 
     def kill(self) -> None:
         """End it, and whatever it started, without waiting."""
