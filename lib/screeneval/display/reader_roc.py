@@ -22,6 +22,7 @@ from screeneval.display.words import (
     percent,
     sentences,
     significant,
+    span,
     when,
 )
 from screeneval.estimates import Estimate
@@ -391,11 +392,11 @@ class ReaderWords(View):
         if not study.readers:
             return sentences(f"The set had {mix}.", *scored)
         readers = counted(len(study.readers), "reader")
-        fewest, *_, most = sorted(2 * [own.sizes.sum() for own in flat(study.panels)])
+        rated = {own.sizes.sum() for own in flat(study.panels)}
         return sentences(
             counting(f"{readers} rated {mix}, and gave {used[study.readers].sum():,} usable ratings."),
             not study.crossed
-            and f"Each rated {when(fewest < most, f'from {fewest:,} to ')}{self.units(most)}"
+            and f"Each rated {when(len(rated) > 1, 'from ')}{span(rated, 0)} {self.units.many}"
             f"{when(len(study.panels) > 1, ' in a modality')}.",
             *scored,
         )
