@@ -247,6 +247,7 @@ def test_in_a_split_plot_a_reader_meets_the_algorithm_on_their_own_cases(referen
         alone = roc.rerun(data=pd.concat([own, scores[scores["case"].isin(own["case"])]]))
         assert shown == pytest.approx(alone.auc_difference.value)
     assert "Each rated 100 cases." in roc.paragraphs["results"]
+    assert "did not all rate" in roc.paragraphs["methods"]
 
 
 def test_an_algorithm_may_be_a_column_beside_the_readers_ratings():

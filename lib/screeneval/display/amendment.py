@@ -41,7 +41,7 @@ class AmendmentView(IssueView):
             ]
         return [
             sentences(self._changes(), rebuilt),
-            f"The folder {folder.name} has {counted(len(amendment.files), 'new file')}, and no other has changed.",
+            f"The folder {folder.name} has {counted(len(amendment.files), 'new file')}, and the rest are unchanged.",
             sentences(
                 amendment.step.withdrawn
                 and f"Readers may leave a withdrawn {self.terms.units.one} blank: the analysis does not use it.",

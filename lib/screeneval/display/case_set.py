@@ -63,7 +63,8 @@ class CaseSetView(IssueView):
         return [
             f"Draw {self.terms.units(plan.size)}: {listed(self._classes())}.",
             f"The expected standard error of one reader's AUC is {se:.4f}, so a 95% interval of about "
-            f"±{1.96 * se:.3f}. This rests on {self._basis()}. The {counted(len(plan.readers), 'reader')} will make "
+            f"±{1.96 * se:.3f}. This rests on {self._basis()}. "
+            f"The {counted(len(plan.readers), 'reader') if plan.readers[1:] else 'reader'} will make "
             f"{len(self.issue.readings):,} readings in all.",
             self._spare(),
             f"The worklists, the pull list and the key were issued to {folder.name}. Keep the key from the readers."

@@ -254,8 +254,9 @@ class PowerView(View):
             f"{when(self.settings.available is not None, ', whatever is on hand')}."
             + when(
                 not self.settings.planned,
-                f" The others give a reader at least {self.terms.units(self.settings.minimum)} from each stratum"
-                f"{when(self.settings.available is not None, ', of those on hand')}, so can take more readings.",
+                f" The others {when(self.settings.available is not None, 'draw on that stock. If it allows, they ')}"
+                f"give a reader at least {self.terms.units(self.settings.minimum)} a stratum, and so may need more "
+                "readings.",
             ),
             {self._heads[2]: _WHOLE, "Power": chance},
             ["Readers", "Size", "Design", *self._heads, "Power"],

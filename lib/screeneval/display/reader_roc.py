@@ -229,9 +229,10 @@ class ReaderWords(View):
         if not study.stratified:
             return f"The raw AUC of the case set was {raw}. It ignores the sampling weights."
         drawn = class_shares(study.drawn, study.cases.diseased)
-        most = int(np.argmax(np.abs(drawn - shares)))
-        if abs(drawn[most] - shares[most]) < 0.02:
+        gaps = np.abs(drawn - shares)
+        if np.bincount(study.cases.diseased, gaps).max() / 2 < 0.02:  # the share of a class that is out of place
             return f"The raw AUC of the case set was {raw}: within each class, its mix is close to the population's."
+        most = int(gaps.argmax())
         return (
             f"The raw AUC of the case set was {raw}. It ignores that the set's mix is not the population's: "
             f"{self.terms.stratum(study.strata.index[most])}, for one, is {percent(drawn[most], 1)} of its class in "
